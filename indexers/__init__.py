@@ -1,0 +1,1 @@
+"""A repository as searchable symbols. Internal: the public API is in `codectx`."""
