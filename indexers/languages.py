@@ -1,0 +1,138 @@
+"""The languages we parse, one row each, and what a path says about its file. Nothing here loads a grammar."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from msgspec import Struct
+
+Role = Literal["source", "test", "example", "docs", "config", "vendored", "other"]
+
+
+class Language(Struct, frozen=True):
+    """All that is particular to a language, apart from its query files."""
+
+    name: str
+    family: str
+    """Equal for languages that can call each other."""
+    suffixes: str
+    """Extensions, and whole names of files that have none, between spaces."""
+    tests: str
+    """A pattern for the start of a test file's name."""
+    grammar: str = ""
+    """`module:function`, when that is not `tree_sitter_<name>:language`."""
+    queries: str = ""
+    """Files in `queries/`, between spaces, when not just the one with the language's name."""
+    self_words: str = "this"
+    interpreters: str = ""
+    """A pattern for the programs that a shebang line may name."""
+    claims: str = ""
+    """A pattern for text that takes a file from the earlier row with the same suffix."""
+    noise: str = ""
+    """A pattern for text that derails the grammar, and is read as spaces."""
+
+
+_JS_TESTS = r"test[-_.]|.*[-_.](?:tests?|spec|test-d|cy)\.\w+$"
+_C_TESTS = r"test[-_.]|.*(?:[-_](?:unit)?tests?|[a-z]Tests?)\.\w+$"
+_CLASS_TESTS = r".*(?:Tests?|[a-z]IT)\.\w+$"
+_CLASS_SPECS = r".*(?:Tests?|Spec|Suite)\.\w+$"
+_CPP_TEXT = r"(?m)^[ \t]*(?:template\s*<|namespace\s+[\w{]|class\s+\w+[^;\n]*$|(?:public|private):|#include <[a-z_]+>)"
+_C_NOISE = ""
+_CPP_NOISE = ""
+
+# fmt: off
+LANGUAGES = (
+    Language("python", "python", ".py .pyi .pyw .ipynb", r"test_|tests\.py|conftest\.py|.*_tests?\.py$",
+             self_words="self cls", interpreters="python|pypy"),
+)
+# fmt: on
+
+_BY_SUFFIX = {
+    suffix: [row for row in LANGUAGES if suffix in row.suffixes.split()]
+    for language in LANGUAGES
+    for suffix in language.suffixes.split()
+}
+_TEST_NAMES = {language.name: re.compile(language.tests) for language in LANGUAGES}
+
+_VENDORED_FOLDERS = re.compile(
+    r"(?:^|/)(?:_?vendor(?:ed)?|node_modules|bower_components|(?:third|3rd)[-_]?party|site-packages|c?extern|pods)/"
+)
+# Inside a package, `test` and `testing` are more often helpers that it ships (django/test) than its own tests.
+_TEST_FOLDERS = re.compile(
+    r"^(?:testing|t)/"
+    r"|(?:^|/)(?:tests|__tests?__|__mocks__|__snapshots__|test[-_]?(?:data|suite)|e2e|(?:unit|integration)[-_]?tests?)/"
+    r"|^(?:test|specs?|fixtures)/|(?:^|/)src/(?:test|it|\w+test|testfixtures)/|\.\w*tests?/|[-_]tests/"
+)
+_NESTED_TEST_FOLDERS = re.compile(r"/(?:test|spec)/")
+_JVM_PACKAGES = re.compile(r"(?<=src/main/).*")
+_EXAMPLE_FOLDERS = re.compile(r"(?:^|/)(?:_?examples?|samples|demos?|tutorials?|galler(?:y|ies)|bench(?:es|marks?))/")
+_DOCS_FOLDERS = re.compile(r"^(?:docs?|documentation|man|changelog(?:\.d)?|changes|news)/")
+_NESTED_DOCS_FOLDERS = re.compile(r"/docs?/")
+_DATA_FOLDERS = re.compile(r"(?:^|/)(?:locales?|i18n|l10n|translations|data|datasets|fixtures)/")
+_DOCS_NAMES = re.compile(r"(?i)(?:readme|change(?:log|s)|history|news|authors|contribut|licen[cs]e|copying|notice)")
+_CONFIG_NAMES = re.compile(r"(?i)\.|(?:gnu)?makefile|dockerfile|justfile|cmakelists|requirements|manifest\.in|go\.mod")
+_SUFFIXES_BY_ROLE: dict[Role, str] = {
+    "docs": ".md .markdown .mdx .rst .adoc .rdoc",
+    "config": ".toml .ini .cfg .conf .yaml .yml .json .jsonc .xml .properties .gradle .cmake .mk .am .ac .csproj .sbt",
+    "source": ".pyx .pxd .vue .svelte .html .jinja .j2 .erb .css .scss .less .sql .proto .y .l .m .mm .lua .pl .r .jl"
+    " .dart .ex .exs .erl .hs .ml .clj .groovy .zig .f .f90 .ps1 .jq",
+}
+_ROLE_BY_SUFFIX = {suffix: role for role, suffixes in _SUFFIXES_BY_ROLE.items() for suffix in suffixes.split()}
+
+
+def language_of(path: str, text: str = "") -> Language | None:
+    """The file's language. Its text, if given, settles a `.h` file and a script that has only a shebang."""
+    suffix = suffix_of(path)
+    if rows := _BY_SUFFIX.get(suffix):
+        return next((row for row in rows[1:] if re.search(row.claims, text)), rows[0])
+    if text.startswith("#!") and not suffix.startswith("."):
+        shebang = text.partition("\n")[0]
+        scripted = (row for row in LANGUAGES if row.interpreters)
+        return next((row for row in scripted if re.search(rf"\b(?:{row.interpreters})[\d.]*(?!\S)", shebang)), None)
+    return None
+
+
+def suffix_of(path: str) -> str:
+    """The extension in lower case, with its dot, or the whole name of a file that has none."""
+    name = path.rpartition("/")[2]
+    dot = name.rfind(".")
+    return name[dot:].lower() if dot >= 0 else name
+
+
+def role_of(path: str) -> Role:
+    """What the file is for, by the conventions of its language and of repositories at large."""
+    folder, _, name = path.rpartition("/")
+    language = language_of(name)
+    by_folder = _role_of_folder(folder, language.name if language else "")
+    if by_folder in ("vendored", "test"):
+        return by_folder
+    if name.endswith((".min.js", ".min.css")):
+        return "vendored"
+    if language:
+        is_test = _TEST_NAMES[language.name].match(name)
+        return "test" if is_test else by_folder or "source"
+    role = _role_of_name(name)
+    if by_folder == "other":
+        return "other" if role == "config" else role
+    return by_folder or role
+
+
+def _role_of_name(name: str) -> Role:
+    if role := _ROLE_BY_SUFFIX.get(suffix_of(name)):
+        return role
+    return "docs" if _DOCS_NAMES.match(name) else "config" if _CONFIG_NAMES.match(name) else "other"
+
+
+@lru_cache(maxsize=4096)
+def _role_of_folder(folder: str, language: str) -> Role | None:
+    # Below src/main the folders spell a package, such as com/example/test, and say nothing of the role.
+    folder = _JVM_PACKAGES.sub("", folder.lower() + "/")
+    if _VENDORED_FOLDERS.search(folder):
+        return "vendored"
+    if _TEST_FOLDERS.search(folder) or (language != "python" and _NESTED_TEST_FOLDERS.search(folder)):
+        return "test"
+    if _EXAMPLE_FOLDERS.search(folder):
+        return "example"
+    if _DOCS_FOLDERS.match(folder) or (not language and _NESTED_DOCS_FOLDERS.search(folder)):
+        return "docs"
+    return "other" if not language and _DATA_FOLDERS.search(folder) else None
