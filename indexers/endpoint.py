@@ -1,0 +1,149 @@
+"""JSON calls to an OpenAI-compatible server, with timeouts and retries."""
+
+import os
+import random
+import threading
+import time
+from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+
+if TYPE_CHECKING:
+    import httpx2
+
+T = TypeVar("T")
+
+# With the backoff below, about half a minute: enough for a server to restart.
+_ATTEMPTS = 7
+_FIRST_BACKOFF_SECONDS = 0.5
+# Rate limits are counted by the minute. A server that asks for much more is out of quota.
+_LONGEST_WAIT_SECONDS = 120.0
+_CONNECT_SECONDS = 5.0
+_TRANSIENT_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
+_QUOTED_CHARACTERS = 300
+
+
+class EndpointError(Exception):
+    """A call failed for good. `status` is the HTTP status, if the server answered with an error."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Endpoint:
+    """A server at a base address such as `http://localhost:8000/v1`. Threads may share it, and its rate limit.
+
+    `api_key_env` names the environment variable that holds the key. No error message shows the key.
+    """
+
+    def __init__(self, url: str, api_key_env: str | None = None, timeout: float = 60.0) -> None:
+        self._url = url
+        self._api_key_env = api_key_env
+        self._timeout = timeout
+        self._lock = threading.Lock()
+        self._client: httpx2.Client | None = None
+        self._closed = threading.Event()
+        self._not_before = 0.0
+
+    def post(self, path: str, body: object, reply: type[T], patience: float | None = None) -> T:
+        """Send `body` to `path` (such as `chat/completions`) and decode the answer as `reply`.
+
+        Raises `EndpointError`. With `patience`, it waits for no retry that would start over that many seconds from now.
+        """
+        import httpx2
+
+        deadline = time.monotonic() + (float("inf") if patience is None else patience)
+        client, content = self._connect(), msgspec.json.encode(body)
+        fault = self._error("asked for a pause in requests", 429)
+        retry_at = 0.0
+        for attempt in range(_ATTEMPTS):
+            if not self._wait(max(retry_at, self._not_before), deadline):
+                break
+            try:
+                response = client.post(self._address(path), content=content)
+            except (httpx2.RequestError, RuntimeError) as error:  # RuntimeError: another thread closed the client.
+                fault = self._error(f"did not answer ({type(error).__name__}: {error})")
+            else:
+                if response.is_success:
+                    return self._decode(response.content, reply)
+                fault = self._refusal(response)
+                if response.status_code not in _TRANSIENT_STATUSES:
+                    break
+                self._not_before = max(self._not_before, time.monotonic() + _retry_after(response))
+            retry_at = time.monotonic() + _FIRST_BACKOFF_SECONDS * 2**attempt * random.uniform(0.75, 1.25)
+        raise fault
+
+    def close(self) -> None:
+        """Also ends any wait for a retry."""
+        self._closed.set()
+        with self._lock:
+            if self._client is not None:
+                self._client.close()
+
+    def _wait(self, until: float, deadline: float) -> bool:
+        """Sleep, and say whether to go on."""
+        seconds = max(until - time.monotonic(), 0.0)
+        if seconds and (until > deadline or seconds > _LONGEST_WAIT_SECONDS):
+            return False
+        return not self._closed.wait(seconds)
+
+    def _connect(self) -> "httpx2.Client":
+        import httpx2
+
+        try:
+            parts = httpx2.URL(self._url)
+        except httpx2.InvalidURL as error:
+            raise EndpointError(f"The endpoint's url is not valid: {error}.") from None
+        if parts.scheme not in ("http", "https") or not parts.host:
+            raise EndpointError("The endpoint's url must look like http://localhost:8000/v1.")
+        with self._lock:
+            if self._client is None:
+                headers = {"Content-Type": "application/json"}
+                if key := self._key():
+                    headers["Authorization"] = f"Bearer {key}"
+                timeout = httpx2.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS))
+                self._client = httpx2.Client(headers=headers, timeout=timeout)
+            return self._client
+
+    def _key(self) -> str:
+        if not self._api_key_env:
+            return ""
+        key = os.environ.get(self._api_key_env, "").strip()
+        if not (key and key.isascii() and key.isprintable()):
+            raise EndpointError(f"The environment variable {self._api_key_env} holds no usable API key.")
+        return key
+
+    def _address(self, path: str) -> str:
+        parts = urlsplit(self._url)
+        base = parts.path.rstrip("/").removesuffix(f"/{path}")
+        return parts._replace(path=f"{base}/{path}").geturl()
+
+    def _decode(self, content: bytes, reply: type[T]) -> T:
+        try:
+            return msgspec.json.decode(content, type=reply)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise self._error(f"gave an answer that is not in OpenAI's format ({error})") from None
+
+    def _refusal(self, response: "httpx2.Response") -> EndpointError:
+        text = response.text.replace(key, "[key]") if (key := self._key()) else response.text
+        quoted = " ".join(text[:_QUOTED_CHARACTERS].split())
+        return self._error(f"answered {response.status_code} {quoted!r}", response.status_code)
+
+    def _error(self, what: str, status: int | None = None) -> EndpointError:
+        # The user name and the query are left out, since either may hold a key.
+        parts = urlsplit(self._url)
+        return EndpointError(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path} {what}.", status)
+
+
+def _retry_after(response: "httpx2.Response") -> float:
+    """The seconds that the server asks for, as a number or as a date; 0 if it asks for none."""
+    value = response.headers.get("Retry-After", "")
+    try:
+        if value.replace(".", "", 1).isdecimal():
+            return float(value)
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except ValueError:
+        return 0.0

@@ -1,0 +1,16 @@
+"""Search by meaning. Importing it loads no model runtime, faiss or HTTP client."""
+
+from indexers.semantic.embedder import EmbedderError, EmbedderSettings
+from indexers.semantic.exchange import VectorFileError
+from indexers.semantic.index import Corpus, Matches, Mode, SemanticIndex, Status
+
+__all__ = [
+    "Corpus",
+    "EmbedderError",
+    "EmbedderSettings",
+    "Matches",
+    "Mode",
+    "SemanticIndex",
+    "Status",
+    "VectorFileError",
+]
