@@ -1,0 +1,86 @@
+"""What has changed since the last commit."""
+
+import codecs
+import os
+import re
+from collections.abc import Hashable
+from functools import lru_cache
+from pathlib import Path
+
+from indexers.git import Repository, find_repository, run_git
+from indexers.outline import Span
+from indexers.reading import read_file
+from indexers.stamps import Stamp, stamp_at
+
+# With no context lines, each line of content starts with a sign, so only a header can match.
+_HEADER = re.compile(
+    rb"^(?:diff --git .*\n(?:[^-+@\n].*\n)*?--- .*\n\+\+\+ (?P<path>.*)"
+    rb"|@@ -\S+ \+(?P<first>\d+)(?:,(?P<count>\d+))? @@)",
+    re.MULTILINE,
+)
+_DIFF = ("diff-index", "--patch", "--unified=0", "--relative", "--no-prefix", "--find-renames", "--irreversible-delete")
+
+
+def uncommitted_changes(root: Path) -> dict[str, tuple[Span, ...]]:
+    """The lines of each current file under `root` that differ from HEAD, staged or not.
+
+    A deletion marks the line before it. An untracked file has no spans. Empty with no git or no commit.
+    """
+    # An editor that saves other line ends has changed no line.
+    diff = run_git(root, *_DIFF, "--ignore-cr-at-eol", "HEAD", "--")
+    if diff is None:
+        return {}
+    untracked = (run_git(root, "ls-files", "--others", "--exclude-standard", "-z") or b"").split(b"\0")
+    changes: dict[str, tuple[Span, ...]] = {os.fsdecode(name): () for name in untracked if name and name[-1:] != b"/"}
+    return changes | _changed_lines(diff)
+
+
+def git_state(root: Path) -> Hashable:
+    """A value that changes whenever HEAD, the branch's tip or git's index does. It costs a few `stat` calls."""
+    repository = _repository(root)
+    if repository is None:
+        return None
+    own, common = repository.folder, repository.common_folder
+    head = stamp_at(own / "HEAD")
+    records = (own / "index", common / _branch(own, head), common / "packed-refs")
+    reftables = (folder / "reftable" / "tables.list" for folder in (own, common))
+    return head, *map(stamp_at, (*records, *reftables))
+
+
+def _repository(root: Path) -> Repository | None:
+    absolute = root.absolute()
+    return _cached_repository(absolute, tuple(_identity(folder / ".git") for folder in (absolute, *absolute.parents)))
+
+
+def _identity(path: Path) -> Hashable:
+    """Changes when a repository appears at `path`, goes, or is replaced."""
+    return stamp_at(path / "HEAD") or stamp_at(path)
+
+
+@lru_cache(maxsize=256)
+def _cached_repository(root: Path, _valid_for: Hashable) -> Repository | None:
+    return find_repository(root)
+
+
+@lru_cache(maxsize=256)
+def _branch(folder: Path, _valid_for: Stamp | None) -> str:
+    head = read_file(folder, "HEAD")
+    return os.fsdecode(head[4:].strip()) if isinstance(head, bytes) and head.startswith(b"ref:") else "HEAD"
+
+
+def _changed_lines(diff: bytes) -> dict[str, tuple[Span, ...]]:
+    files: dict[str, list[Span]] = {}
+    spans: list[Span] = []
+    for header in _HEADER.finditer(diff):
+        if header["path"] is not None:
+            spans = files.setdefault(_header_path(header["path"]), [])
+        else:
+            first = max(int(header["first"]), 1)
+            spans.append((first, first + max(int(header["count"] or 1), 1) - 1))
+    return {path: tuple(spans) for path, spans in files.items() if spans and path != "/dev/null"}
+
+
+def _header_path(name: bytes) -> str:
+    """Git adds a tab to a name that has a space, and writes one with odd characters as a C string."""
+    name = name.removesuffix(b"\t")
+    return os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
