@@ -1,0 +1,84 @@
+"""Which form each candidate has so far, and what a change would cost."""
+
+from collections.abc import Iterable, Sequence
+
+from codectx.budget.candidates import RETRIEVED, Candidate, Choice
+from codectx.budget.profile import Profile
+
+OUT = -1
+
+
+class Selection:
+    """Candidates are named by their place in `candidates`, and a level is a place in a candidate's forms."""
+
+    def __init__(self, candidates: Sequence[Candidate], profile: Profile) -> None:
+        self.candidates = candidates
+        self.power = profile.density_power
+        self.levels = [OUT] * len(candidates)
+        self.ceilings = [_ceiling(candidate, profile.threshold) for candidate in candidates]
+        """The largest form that is worth sending when there is room for everything."""
+        self.trimmed: set[int] = set()
+        self._overhead_users: dict[str, int] = {}
+
+    def entry_cost(self, item: int) -> int:
+        """The overheads that the candidate would be the first to pay."""
+        if self.levels[item] != OUT:
+            return 0
+        cost = 0
+        for overhead in self.candidates[item].overheads:
+            if not self._overhead_users.get(overhead.key):
+                cost += overhead.tokens
+        return cost
+
+    def cost(self, item: int, level: int) -> int:
+        """The tokens that moving up to `level` adds."""
+        forms, current = self.candidates[item].forms, self.levels[item]
+        return forms[level].tokens + (self.entry_cost(item) if current == OUT else -forms[current].tokens)
+
+    def move(self, item: int, level: int) -> int:
+        """Change a candidate's form, up or down. Returns the change in tokens."""
+        candidate, current = self.candidates[item], self.levels[item]
+        change = _tokens(candidate, level) - _tokens(candidate, current)
+        if joining := (level != OUT) - (current != OUT):
+            for overhead in candidate.overheads:
+                before = self._overhead_users.get(overhead.key, 0)
+                self._overhead_users[overhead.key] = before + joining
+                if 0 in (before, before + joining):
+                    change += joining * overhead.tokens
+        self.levels[item] = level
+        return change
+
+    def density(self, value: float, tokens: int) -> float:
+        return float(value / max(tokens, 1) ** self.power)
+
+    def choices(self) -> list[Choice]:
+        """What is in, in the candidates' own order."""
+        pairs = zip(self.candidates, self.levels, strict=True)
+        return [Choice(candidate, candidate.forms[level]) for candidate, level in pairs if level != OUT]
+
+
+def tokens_by_bucket(choices: Iterable[Choice]) -> dict[str, int]:
+    """An overhead counts once, for the first bucket that needs it."""
+    totals: dict[str, int] = {}
+    paid: set[str] = set()
+    for choice in choices:
+        tokens = choice.form.tokens
+        for overhead in choice.candidate.overheads:
+            if overhead.key not in paid:
+                paid.add(overhead.key)
+                tokens += overhead.tokens
+        totals[choice.candidate.bucket] = totals.get(choice.candidate.bucket, 0) + tokens
+    return totals
+
+
+def _tokens(candidate: Candidate, level: int) -> int:
+    return 0 if level == OUT else candidate.forms[level].tokens
+
+
+def _ceiling(candidate: Candidate, threshold: float) -> int:
+    if candidate.barred:
+        return OUT
+    level = len(candidate.forms) - 1
+    if candidate.bucket not in RETRIEVED or candidate.standing != "ordinary":
+        return level
+    return level if candidate.value >= threshold and candidate.value > 0 else OUT

@@ -1,0 +1,64 @@
+"""Reading the files that users hand us, and checking what they hold against a type."""
+
+import re
+import sys
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from codectx.errors import CodectxError, nearest
+from indexers.text import decode
+
+T = TypeVar("T")
+
+MAX_INPUT_BYTES = 64 * 2**20
+
+_UNKNOWN_FIELD = re.compile(r"Object contains unknown field `(.*?)`(?: - at `\$(.*)`)?$", re.DOTALL)
+
+
+def read_text(path: str | Path, what: str) -> str:
+    """A file's text, however it was saved; `-` is standard input. `what` names it in errors."""
+    try:
+        if str(path) == "-":
+            data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+        else:
+            with Path(path).expanduser().open("rb") as file:
+                data = file.read(MAX_INPUT_BYTES + 1)
+    except (OSError, ValueError, RuntimeError) as fault:
+        cause = getattr(fault, "strerror", fault)
+        raise CodectxError("unreadable_file", f"Cannot read the {what} {path}: {cause}.", {"path": str(path)}) from None
+    if len(data) > MAX_INPUT_BYTES:
+        message = f"The {what} {path} is larger than the limit of {MAX_INPUT_BYTES // 2**20} MB."
+        raise CodectxError("too_large", message, {"path": str(path), "limit": MAX_INPUT_BYTES})
+    return decode(data)
+
+
+def read_toml(path: Path, what: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, what))
+    except (tomllib.TOMLDecodeError, RecursionError) as fault:
+        raise CodectxError(
+            "invalid_file", f"The {what} {path} is not valid TOML: {fault}.", {"path": str(path)}
+        ) from None
+
+
+def checked(data: object, shape: type[T], code: str, what: str) -> T:
+    """`data` as a `shape`. An unknown key is an error that suggests the right one."""
+    try:
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError as fault:
+        if unknown := _UNKNOWN_FIELD.match(str(fault)):
+            key, place = unknown[1][:100], (unknown[2] or "").lstrip(".")
+            meant = nearest(key, _keys_of(shape, nested=bool(place)))
+            message = f"{what} has an unknown key {key!r}" + (f" in {place}." if place else ".")
+            hint = f" Did you mean {meant!r}?" if meant else ""
+            raise CodectxError(code, message + hint, {"key": key, "nearest": meant}) from None
+        raise CodectxError(code, f"{what} is not valid: {str(fault).replace('`$.', '`').rstrip('.')}.") from None
+
+
+def _keys_of(shape: type[Any], nested: bool) -> list[str]:
+    _, components = msgspec.json.schema_components([shape])
+    owners = [schema for name, schema in components.items() if (name != shape.__name__) == nested]
+    return [key for schema in owners for key in schema.get("properties", ())]

@@ -1,0 +1,34 @@
+"""One request with its names resolved: what every source of candidates is handed."""
+
+from msgspec import Struct, field
+
+from codectx.budget import Allowance
+from codectx.counting import TokenCounter
+from codectx.deadline import Deadline
+from codectx.models import Model
+from codectx.profiles import TaskProfile
+from codectx.render.markup import Markup
+from codectx.request import Request
+from codectx.result import Masked
+from indexers.notices import Notice
+from indexers.secrets import mask
+
+
+class Job(Struct, kw_only=True):
+    """Sources add to `warnings` and `masked` as they go."""
+
+    request: Request
+    profile: TaskProfile
+    model: Model | None
+    allowance: Allowance
+    counter: TokenCounter
+    markup: Markup
+    deadline: Deadline
+    warnings: list[Notice] = field(default_factory=list)
+    masked: list[Masked] = field(default_factory=list)
+
+    def mask(self, text: str, origin: str) -> str:
+        """The request's own text with its secrets masked, and their places noted."""
+        text, secrets = mask(text)
+        self.masked += [Masked(origin, secret.line, secret.kind) for secret in secrets]
+        return text

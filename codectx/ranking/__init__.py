@@ -1,0 +1,1 @@
+"""Reading the query, and valuing the symbols of a repository for it."""

@@ -1,0 +1,62 @@
+"""What a call returns. `to_dict` gives what `--json` prints."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from codectx.budget.accounts import BucketUse, Cut, CutTotal, Included
+from codectx.budget.candidates import Span
+from indexers.notices import Notice
+
+
+class Tokens(Struct, frozen=True):
+    """`exact` is false when the model's tokenizer is not public, so that `used` is an estimate."""
+
+    budget: int
+    headroom: int
+    used: int
+    tokenizer: str
+    exact: bool
+
+
+class IndexStatus(Struct, frozen=True):
+    symbols: int = 0
+    semantic: Literal["full", "shortlist", "off"] = "off"
+    embedded: int = 0
+
+
+class Masked(Struct, frozen=True):
+    """Where a secret was masked. For the request's own text, `path` names the key or the item."""
+
+    path: str
+    line: int
+    kind: str
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    """`prompt` is text, or the request body for a provider's format."""
+
+    schema: int = 1
+    prompt: Any
+    tokens: Tokens
+    index: IndexStatus
+    buckets: tuple[BucketUse, ...]
+    included: tuple[Included, ...]
+    cut: tuple[Cut, ...]
+    cut_totals: tuple[CutTotal, ...]
+    masked: tuple[Masked, ...]
+    warnings: tuple[Notice, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return data
+
+
+class Expansion(Struct, frozen=True):
+    """The whole current text of one id."""
+
+    id: str
+    text: str
+    path: str | None = None
+    spans: tuple[Span, ...] = ()

@@ -1,0 +1,39 @@
+"""What lasts from one request to the next: the user's settings, and the repository if there is one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from codectx.errors import CodectxError
+from codectx.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from codectx.repository import Repository
+
+
+class Workspace:
+    """Safe to share between threads. With `watch`, a request learns what changed without visiting every file."""
+
+    def __init__(self, root: str | Path | None, settings: Settings | None = None, *, watch: bool = False) -> None:
+        self.settings = settings or load_settings()
+        self.root = None if root is None else _checked_root(root)
+        self.repository: Repository | None = None
+        if self.root is not None:
+            # A caller who only trims conversations never loads the indexers.
+            from codectx import repository
+
+            self.repository = repository.Repository(self.root, self.settings.embedding, watch=watch)
+
+    def close(self) -> None:
+        if self.repository is not None:
+            self.repository.close()
+
+
+def _checked_root(root: str | Path) -> Path:
+    try:
+        path = Path(root).expanduser().resolve()
+        if path.is_dir():
+            return path
+        cause = "is a file, not a folder" if path.exists() else "does not exist"
+    except (OSError, ValueError, RuntimeError) as fault:
+        cause = f"cannot be opened ({fault})"
+    raise CodectxError("invalid_repo", f"The repository {root} {cause}.", {"path": str(root)})
