@@ -28,8 +28,8 @@ class Language(Struct, frozen=True):
     """A pattern for the programs that a shebang line may name."""
     claims: str = ""
     """A pattern for text that takes a file from the earlier row with the same suffix."""
-    noise: str = ""
-    """A pattern for text that derails the grammar, and is read as spaces."""
+    rewrites: tuple[tuple[str, str], ...] = ()
+    """Patterns for text that derails the grammar, each with what to read in its place, padded with spaces."""
 
 
 _JS_TESTS = r"test[-_.]|.*[-_.](?:tests?|spec|test-d|cy)\.\w+$"
@@ -37,13 +37,55 @@ _C_TESTS = r"test[-_.]|.*(?:[-_](?:unit)?tests?|[a-z]Tests?)\.\w+$"
 _CLASS_TESTS = r".*(?:Tests?|[a-z]IT)\.\w+$"
 _CLASS_SPECS = r".*(?:Tests?|Spec|Suite)\.\w+$"
 _CPP_TEXT = r"(?m)^[ \t]*(?:template\s*<|namespace\s+[\w{]|class\s+\w+[^;\n]*$|(?:public|private):|#include <[a-z_]+>)"
-_C_NOISE = ""
-_CPP_NOISE = ""
+
+# Grammars see no macro's definition, so these rewrites guess what common shapes of macro stand for.
+_MACRO = r"(?:[A-Z][A-Z\d]*+_[A-Z\d_]++|[A-Z]*API)\b"
+_MACRO_ARGUMENTS = r"(?:\((?:[^()\n]|\([^()\n]*+\))*+\))?+"
+_C_REWRITES = (
+    # Of two branches that each open a block, only the first can stay.
+    (r"^[ \t]*+#[ \t]*+el(?:se|if).*+\n(?:[^#{}\n]*+\n){0,4}+[^#{}\n]*+\{[ \t]*+\n(?=[ \t]*+#[ \t]*+e)", ""),
+    (r"^[ \t]*+#[ \t]*+(?:if|el|endif)(?:.*\\\n)*+(?:(?!/\*).)*+", ""),
+    (r"__(?<!\w__)(?:init|exit|user|iomem|rcu|percpu|force|always_inline|must_check|maybe_unused|cold|sched)\b", ""),
+    # A macro with a line to itself.
+    (rf"^(?<!\\\n)(?<!,\n){_MACRO}{_MACRO_ARGUMENTS}[ \t]*+$(?!\s*+\{{)", ""),
+)
+_CPP_REWRITES = (
+    *_C_REWRITES,
+    # A macro before a declaration or a class's name, and one after a function's parameters.
+    (rf"(?<![\w#])(?<!define ){_MACRO}(?=[ \t]++[A-Za-z_~]|[ \t]*+\n\s*+(?:auto|void|inline|static|template)\b)", ""),
+    (rf"(?:(?<=\) )|(?<=\) const )){_MACRO}(?=\s*+(?:[{{:]|->))", ""),
+)
+# A macro that wraps whole items, as `cfg_io! { pub fn ... }` does, reads well as an extern block.
+_RUST_REWRITES = (
+    (r"\b[a-z_]{5,}+!(?= \{\n\s*+(?:#\[|///|(?:pub|fn|impl|use|mod|struct|enum|trait|async|unsafe)\b))", "extern"),
+)
 
 # fmt: off
 LANGUAGES = (
     Language("python", "python", ".py .pyi .pyw .ipynb", r"test_|tests\.py|conftest\.py|.*_tests?\.py$",
              self_words="self cls", interpreters="python|pypy"),
+    Language("javascript", "javascript", ".js .jsx .mjs .cjs", _JS_TESTS,
+             queries="javascript javascript_classes jsx", interpreters="node|bun"),
+    Language("typescript", "javascript", ".ts .mts .cts", _JS_TESTS, "tree_sitter_typescript:language_typescript",
+             queries="javascript typescript", interpreters="deno|ts-node|tsx"),
+    Language("tsx", "javascript", ".tsx", _JS_TESTS, "tree_sitter_typescript:language_tsx",
+             queries="javascript typescript jsx"),
+    Language("go", "go", ".go", r".*_test\.go$", self_words=""),
+    Language("rust", "rust", ".rs", r"(?:.*_)?tests?\.rs$", self_words="self Self", rewrites=_RUST_REWRITES),
+    Language("java", "jvm", ".java", _CLASS_TESTS),
+    Language("kotlin", "jvm", ".kt .kts", _CLASS_SPECS),
+    Language("scala", "jvm", ".scala .sc", _CLASS_SPECS),
+    Language("c", "c", ".c .h", _C_TESTS, queries="c c_types", self_words="", rewrites=_C_REWRITES),
+    Language("cpp", "c", ".cc .cpp .cxx .c++ .h .hh .hpp .hxx .inl .ipp .tpp .cu .cuh", _C_TESTS,
+             queries="c cpp c_types", claims=_CPP_TEXT, rewrites=_CPP_REWRITES),
+    Language("csharp", "csharp", ".cs", _CLASS_TESTS, "tree_sitter_c_sharp:language"),
+    Language("ruby", "ruby", ".rb .rake .gemspec Rakefile", r"test_|.*_(?:spec|test)\.rb$",
+             self_words="self", interpreters="ruby"),
+    Language("php", "php", ".php .phtml", _CLASS_TESTS, "tree_sitter_php:language_php",
+             self_words="this self static", interpreters="php"),
+    Language("swift", "swift", ".swift", _CLASS_SPECS, self_words="self Self"),
+    Language("bash", "bash", ".sh .bash .bats", r"test[-_]|.*(?:[-_]test\.sh|\.bats)$",
+             self_words="", interpreters="bash|sh|dash|ksh|zsh"),
 )
 # fmt: on
 

@@ -1,0 +1,9 @@
+(function_definition name: (_) @name body: (_) @body) @function
+(program [
+  (variable_assignment name: (variable_name) @name) @variable
+  (declaration_command (variable_assignment name: (variable_name) @name)) @variable])
+
+(comment) @comment
+((command name: (command_name) @_loader) @import (#any-of? @_loader "source" "."))
+
+(command_name (word) @call)
