@@ -1,5 +1,6 @@
 """Reading the files that users hand us, and checking what they hold against a type."""
 
+import json
 import re
 import sys
 import tomllib
@@ -42,6 +43,17 @@ def read_toml(path: Path, what: str) -> dict[str, Any]:
         raise CodectxError(
             "invalid_file", f"The {what} {path} is not valid TOML: {fault}.", {"path": str(path)}
         ) from None
+
+
+def read_json(path: str | Path, what: str) -> object:
+    text = read_text(path, what)
+    try:
+        return json.loads(text)
+    except ValueError as fault:
+        message = f"The {what} {path} is not valid JSON: {fault}." if text.strip() else f"The {what} {path} is empty."
+        raise CodectxError("invalid_file", message, {"path": str(path)}) from None
+    except RecursionError:
+        raise CodectxError("too_large", f"The {what} {path} nests too deeply.", {"path": str(path)}) from None
 
 
 def checked(data: object, shape: type[T], code: str, what: str) -> T:

@@ -1,7 +1,10 @@
 """Task profiles: the built-in TOML files, and the user's own."""
 
+import json
 from pathlib import Path
 from typing import Any, Literal
+
+from msgspec import structs
 
 from codectx.budget import Profile
 from codectx.documents import checked, read_toml
@@ -12,6 +15,7 @@ PROFILE_VERSION = 1
 
 _BUILT_IN = Path(__file__).parent / "data" / "profiles"
 _BASE = "balanced"
+_TABLES = ("ratios", "floors")
 
 
 class TaskProfile(Profile, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -25,9 +29,13 @@ class TaskProfile(Profile, frozen=True, kw_only=True, forbid_unknown_fields=True
     reserve_output_reasoning: int | str = "20%"
 
 
+def user_profiles_folder() -> Path:
+    return config_folder() / "profiles"
+
+
 def profile_paths() -> dict[str, Path]:
     """By name. A user's profile hides a built-in one of the same name."""
-    folders = (_BUILT_IN, config_folder() / "profiles")
+    folders = (_BUILT_IN, user_profiles_folder())
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.toml"))}
 
 
@@ -35,6 +43,19 @@ def load_profile(task: str) -> TaskProfile:
     """`task` is a profile's name, or the path of a `.toml` file."""
     path = Path(task) if task.lower().endswith(".toml") else _path_of(task)
     return checked(_with_bases(path, ()), TaskProfile, "invalid_profile", f"The profile {path}")
+
+
+def as_toml(profile: TaskProfile) -> str:
+    """A file that loads as this profile, with nothing left to inherit."""
+    values = {"version": profile.version, "description": profile.description} | structs.asdict(profile)
+    tables = {name: values.pop(name) for name in _TABLES}
+    sections = [_assignments(values), *(f"[{name}]\n{_assignments(table)}" for name, table in tables.items())]
+    return "\n".join(sections)
+
+
+def _assignments(values: dict[str, Any]) -> str:
+    # JSON's strings, numbers, booleans and arrays are also TOML's.
+    return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
 
 
 def _path_of(name: str) -> Path:
@@ -64,5 +85,5 @@ def _with_bases(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
     else:
         base_path = _path_of(name)
     base = _with_bases(base_path, (*heirs, path))
-    tables = {key: base.get(key, {}) | own[key] for key in ("ratios", "floors") if isinstance(own.get(key), dict)}
+    tables = {key: base.get(key, {}) | own[key] for key in _TABLES if isinstance(own.get(key), dict)}
     return base | {"description": ""} | own | tables

@@ -1,0 +1,7 @@
+"""`python -m codectx`."""
+
+from codectx.cli import main
+
+# Worker processes import this module again.
+if __name__ == "__main__":
+    main()

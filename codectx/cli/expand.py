@@ -1,0 +1,42 @@
+"""`codectx expand`."""
+
+import sys
+from contextlib import closing
+from typing import Annotated
+
+from typer import Argument
+
+from codectx import pipeline
+from codectx.cli import flags
+from codectx.cli.output import JsonFlag, show, write, write_json
+from codectx.workspace import Workspace
+
+
+def expand(
+    item_id: Annotated[str, Argument(metavar="ID", help="An id from the prompt or the cut list.")],
+    repo: flags.RepoFlag = None,
+    no_repo: flags.NoRepoFlag = False,
+    request: flags.RequestFlag = None,
+    history: flags.HistoryFlag = None,
+    example: flags.ExampleFlag = None,
+    evidence: flags.EvidenceFlag = None,
+    json: JsonFlag = False,
+) -> None:
+    """Print the whole current text of something that was cut or shortened.
+
+    A message, a tool result or a document needs the request, or the file, that held it.
+    """
+    order = flags.order_from_flags(
+        repo=repo, no_repo=no_repo, request=request, history=history, example=example, evidence=evidence
+    )
+    if order.root is not None:
+        item_id = flags.from_root(item_id, order.root)
+    with closing(Workspace(order.root)) as workspace:
+        expansion = pipeline.expand(item_id, order.request, workspace)
+    text = expansion.text.removesuffix("\n")
+    if json:
+        write_json(expansion)
+    elif sys.stdout.isatty():
+        show([[(line.expandtabs(), "")] for line in text.split("\n")])
+    else:
+        write(text + "\n")

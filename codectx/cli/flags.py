@@ -1,0 +1,157 @@
+"""The flags that make up a request, shared by every command that takes one."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Struct, structs
+from typer import Argument, Option
+
+from codectx.budget.profile import Phase
+from codectx.documents import read_json, read_text
+from codectx.errors import CodectxError
+from codectx.request import Format, Request, parse_request
+
+_PLACE_IN_FILE = re.compile(r"::|:\d")
+
+
+def _option(flag: str, metavar: str, description: str) -> Any:
+    return Option(flag, metavar=metavar, help=description, show_default=False)
+
+
+RepoFlag = Annotated[str | None, _option("--repo", "DIR", "The repository. By default, the current folder.")]
+NoRepoFlag = Annotated[bool, Option("--no-repo", help="Retrieve no code.")]
+HistoryFlag = Annotated[str | None, _option("--history", "FILE", "Messages: a JSON array, JSON Lines or a whole body.")]
+ExampleFlag = Annotated[list[str] | None, _option("--example", "FILE", "An example to follow. Repeatable.")]
+EvidenceFlag = Annotated[list[str] | None, _option("--evidence", "FILE", "A document to draw on. Repeatable.")]
+RequestFlag = Annotated[str | None, _option("--request", "FILE|-", "A request in JSON. Flags override its keys.")]
+
+
+class Order(Struct, frozen=True):
+    """A request, and the repository that it is for."""
+
+    request: Request
+    root: str | None
+
+
+def order_from_flags(
+    query: Annotated[str | None, Argument(help="The task: a question, a bug report, a stack trace.")] = None,
+    task: Annotated[str | None, _option("--task", "NAME", "bugfix, feature, refactor, balanced, or your own.")] = None,
+    repo: RepoFlag = None,
+    no_repo: NoRepoFlag = False,
+    query_file: Annotated[str | None, _option("--query-file", "FILE|-", "Text that follows QUERY.")] = None,
+    focus: Annotated[list[str] | None, _option("--focus", "PATH[:LINE[-LINE]]", "Goes first. Repeatable.")] = None,
+    include: Annotated[list[str] | None, _option("--include", "ID", "Bring this in. Repeatable.")] = None,
+    exclude: Annotated[list[str] | None, _option("--exclude", "ID|GLOB", "Keep this out. Repeatable.")] = None,
+    budget: Annotated[int | None, _option("--budget", "N", "A hard limit on the prompt's tokens.")] = None,
+    model: Annotated[str | None, _option("--model", "NAME", "Take the limits and tokenizer of this model.")] = None,
+    window: Annotated[int | None, _option("--window", "N", "The model's context window.")] = None,
+    reserve_output: Annotated[str | None, _option("--reserve-output", "N|N%", "Room for the answer.")] = None,
+    tokenizer: Annotated[str | None, _option("--tokenizer", "NAME", "An encoding, tokenizer.json or hub name.")] = None,
+    system: Annotated[str | None, _option("--system", "FILE", "The system prompt.")] = None,
+    history: HistoryFlag = None,
+    tools: Annotated[str | None, _option("--tools", "FILE", "Tool schemas: a JSON list, or a whole body.")] = None,
+    example: ExampleFlag = None,
+    evidence: EvidenceFlag = None,
+    pin: Annotated[list[str] | None, _option("--pin", "TEXT", "Text that is never dropped. Repeatable.")] = None,
+    phase: Annotated[Phase | None, Option(help="What an agent is doing now.")] = None,
+    request: RequestFlag = None,
+    prompt_format: Annotated[Format | None, Option("--format", help="By default, markdown.")] = None,
+) -> Order:
+    """Read the files that the flags name, and check the request that they add up to."""
+    if repo is not None and no_repo:
+        raise CodectxError("usage", "Give --repo or --no-repo, not both.")
+    if [query_file, system, history, tools, request, *(example or ()), *(evidence or ())].count("-") > 1:
+        raise CodectxError("usage", "Only one flag can read standard input (-).")
+    if query_file is not None:
+        query = "\n\n".join(filter(None, [query, read_text(query_file, "query file")]))
+    flags = {
+        "query": query,
+        "task": task,
+        "phase": phase,
+        "format": prompt_format,
+        "budget": budget,
+        "model": model,
+        "window": window,
+        "reserve_output": reserve_output,
+        "tokenizer": tokenizer,
+        "repo": False if no_repo else repo,
+        "focus": focus,
+        "include": include,
+        "exclude": exclude,
+        "pins": pin,
+        "system": None if system is None else read_text(system, "system prompt"),
+        "tools": None if tools is None else _read_tools(tools),
+        "history": None if history is None else _read_history(history),
+        "examples": _read_documents(example, "example"),
+        "evidence": _read_documents(evidence, "evidence file"),
+    }
+    keys = {} if request is None else read_json(request, "request")
+    if isinstance(keys, dict):
+        keys |= {key: value for key, value in flags.items() if value is not None}
+    return _located(parse_request(keys), repo)
+
+
+def takes_order(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the flags of `order_from_flags` in place of the command's `order` parameter."""
+    flags = inspect.signature(order_from_flags).parameters
+
+    @functools.wraps(command)
+    def with_flags(**arguments: Any) -> None:
+        order = order_from_flags(**{name: arguments.pop(name) for name in flags})
+        command(order=order, **arguments)
+
+    parameters: list[inspect.Parameter] = []
+    for parameter in inspect.signature(command).parameters.values():
+        parameters += flags.values() if parameter.name == "order" else [parameter]
+    with_flags.__dict__["__signature__"] = inspect.Signature(parameters)
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_flags
+
+
+def from_root(typed: str, root: str) -> str:
+    """A focus or an id whose path is absolute, or relative to the current folder, as one relative to `root`."""
+    cut = match.start() if (match := _PLACE_IN_FILE.search(typed)) else len(typed)
+    try:
+        base, path = Path(root).expanduser().resolve(), Path(typed[:cut]).expanduser()
+        meant = next((each for each in (base / path, path) if each.exists()), None)
+        if meant is None or not cut:
+            return typed
+        # The last part keeps its name, even as a link: what to make of that is the index's decision.
+        return (meant.parent.resolve() / meant.name).relative_to(base).as_posix() + typed[cut:]
+    except (OSError, ValueError, RuntimeError):
+        # Not a path under the root. The repository's own error names the nearest one that is.
+        return typed
+
+
+def _located(request: Request, repo_flag: str | None) -> Order:
+    if request.repo is False:
+        return Order(request, None)
+    # The request's copy of the flag has lost any byte of the name that is not valid text.
+    root = repo_flag or (request.repo if isinstance(request.repo, str) else ".")
+    focus = tuple(from_root(each, root) for each in request.focus)
+    include = tuple(from_root(each, root) for each in request.include)
+    return Order(structs.replace(request, repo=None, focus=focus, include=include), root)
+
+
+def _read_history(path: str) -> object:
+    from codectx.conversation import read_history
+
+    return read_history(read_text(path, "history"), path)
+
+
+def _read_tools(path: str) -> list[Any]:
+    data = read_json(path, "tools file")
+    tools = data.get("tools") if isinstance(data, dict) else data
+    if not isinstance(tools, list):
+        message = f'The tools file {path} must hold a list of tool schemas, or an object with one under "tools".'
+        raise CodectxError("invalid_file", message, {"path": path})
+    return tools
+
+
+def _read_documents(paths: list[str] | None, what: str) -> list[dict[str, str]] | None:
+    # The label is the file's name alone: the folders above it would cost tokens, and tell the model who you are.
+    return [{"text": read_text(path, what), "source": Path(path).name} for path in paths] if paths else None
