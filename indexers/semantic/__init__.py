@@ -1,8 +1,9 @@
 """Search by meaning. Importing it loads no model runtime, faiss or HTTP client."""
 
+from indexers.semantic.corpus import Corpus, Matches, Mode, Status
 from indexers.semantic.embedder import EmbedderError, EmbedderSettings
 from indexers.semantic.exchange import VectorFileError
-from indexers.semantic.index import Corpus, Matches, Mode, SemanticIndex, Status
+from indexers.semantic.index import SemanticIndex
 
 __all__ = [
     "Corpus",

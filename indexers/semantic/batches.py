@@ -24,12 +24,13 @@ def embed_texts(engine: Embedder, texts: Sequence[str], purpose: Purpose) -> Vec
 
 
 def embed_rows(
-    engine: Embedder, passage: Callable[[int], str], rows: Rows, purpose: Purpose, gently: bool = False
+    engine: Embedder, passage: Callable[[int], str], rows: Rows, purpose: Purpose
 ) -> Iterator[tuple[Rows, Vectors]]:
     """Batches of rows with their vectors, in order. `passage` is only called on the caller's thread.
 
-    `gently` uses one thread of low priority, which works only while the caller waits for it.
+    The background has one thread of low priority, which works only while the caller waits for it.
     """
+    gently = purpose == "background"
     workers = 1 if gently else engine.workers
     size = engine.background_batch_size if gently else engine.batch_size
     # With work queued, a worker that finishes early need not wait for an older call.

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-# A query or a shortlist has someone waiting for it; a bulk run can sit out a rate limit.
-Purpose = Literal["query", "shortlist", "bulk"]
+# A query or a shortlist has someone waiting for it; the others can sit out a rate limit.
+Purpose = Literal["query", "shortlist", "bulk", "background"]
 
 
 class EmbedderSettings(Struct, frozen=True, forbid_unknown_fields=True):

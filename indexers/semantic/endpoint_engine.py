@@ -43,7 +43,7 @@ class EndpointEmbedder:
         self._answered = True
 
     def embed(self, texts: Sequence[str], purpose: Purpose) -> NDArray[np.float32]:
-        vectors = self._vectors(texts, None if purpose == "bulk" else _REQUEST_PATIENCE_SECONDS)
+        vectors = self._vectors(texts, _REQUEST_PATIENCE_SECONDS if purpose in ("query", "shortlist") else None)
         if len({len(vector) for vector in vectors}) != 1:
             raise EmbedderError("The embedding endpoint gave vectors of different lengths.")
         return np.array(vectors, np.float32)

@@ -10,8 +10,9 @@ from typing import Annotated, BinaryIO
 import msgspec
 import numpy as np
 
-from indexers.semantic.store import ROWS_PER_STEP
-from indexers.semantic.vectors import Keys, Vectors
+from indexers.semantic.embedder import EmbedderSettings
+from indexers.semantic.store import ROWS_PER_STEP, VectorStore
+from indexers.semantic.vectors import PROBE_KEY, Keys, Vectors, chunks, distinct, same_model
 
 _MAGIC = b"codectx-vectors "
 _FIRST_LINE = _MAGIC + b"1\n"
@@ -25,7 +26,7 @@ class VectorFileError(Exception):
     """A vector file cannot be written or read, is damaged, or is from another model."""
 
 
-class Header(msgspec.Struct, frozen=True):
+class _Header(msgspec.Struct, frozen=True):
     """`probe` is the model's vector for a fixed sentence, and has the length of every vector in the file."""
 
     engine: str
@@ -35,7 +36,37 @@ class Header(msgspec.Struct, frozen=True):
     ]
 
 
-def write_vectors(path: Path, header: Header, batches: Iterable[tuple[Keys, Vectors]]) -> int:
+def export_file(store: VectorStore, settings: EmbedderSettings, keys: Keys, path: Path) -> int:
+    probe = store.probe()
+    if probe is None:
+        raise VectorFileError(f"There are no vectors of {settings.model} to export; run `codectx index` first.")
+    batches = map(store.get, chunks(distinct(keys), ROWS_PER_STEP))
+    header = _Header(settings.engine, _portable_name(settings), probe[0].tolist())
+    return _write(path, header, (batch for batch in batches if len(batch[0])))
+
+
+def import_file(store: VectorStore, settings: EmbedderSettings, path: Path) -> int:
+    ours = f"{_portable_name(settings)} ({settings.engine})"
+    with _read(path) as (header, batches):
+        if (theirs := f"{header.model} ({header.engine})") != ours:
+            raise VectorFileError(f"{path} is from another model: {theirs!r}, and the settings name {ours!r}.")
+        probe, known = np.array([header.probe], np.int8), store.probe()
+        if known is not None and not same_model(probe, known):
+            raise VectorFileError(f"{path} is from another model: it is named {ours!r} too, but its vectors differ.")
+        store.put(PROBE_KEY, probe)
+        count = 0
+        for keys, vectors in batches:
+            store.put(keys, vectors)
+            count += len(keys)
+        return count
+
+
+def _portable_name(settings: EmbedderSettings) -> str:
+    """A model's folder is somewhere else on each machine."""
+    return Path(settings.model).name
+
+
+def _write(path: Path, header: _Header, batches: Iterable[tuple[Keys, Vectors]]) -> int:
     """Returns how many were written. A file already at `path` stays until the new one is whole."""
     draft = path.parent / f"{path.name}.{os.getpid()}.part"
     opening = _FIRST_LINE + msgspec.json.encode(header) + b"\n"
@@ -60,7 +91,7 @@ def write_vectors(path: Path, header: Header, batches: Iterable[tuple[Keys, Vect
 
 
 @contextmanager
-def read_vectors(path: Path) -> Iterator[tuple[Header, Iterator[tuple[Keys, Vectors]]]]:
+def _read(path: Path) -> Iterator[tuple[_Header, Iterator[tuple[Keys, Vectors]]]]:
     """The header and the vectors in batches. The whole file is checked before any of it is given out."""
     try:
         with path.open("rb") as file:
@@ -68,7 +99,7 @@ def read_vectors(path: Path) -> Iterator[tuple[Header, Iterator[tuple[Keys, Vect
             end = _verify(path, file)
             file.seek(len(_FIRST_LINE))
             try:
-                header = msgspec.json.decode(file.readline(_MAX_HEADER_BYTES), type=Header)
+                header = msgspec.json.decode(file.readline(_MAX_HEADER_BYTES), type=_Header)
             except (ValueError, RecursionError, msgspec.DecodeError) as error:
                 raise VectorFileError(f"{path} is damaged: its header cannot be read ({error}).") from error
             count, remainder = divmod(end - file.tell(), _record(header).itemsize)
@@ -79,7 +110,7 @@ def read_vectors(path: Path) -> Iterator[tuple[Header, Iterator[tuple[Keys, Vect
         raise VectorFileError(f"{path} cannot be read: {error.strerror or error}.") from error
 
 
-def _record(header: Header) -> np.dtype[np.void]:
+def _record(header: _Header) -> np.dtype[np.void]:
     return np.dtype([("key", "<u8"), ("vector", "i1", (len(header.probe),))])
 
 

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from indexers.semantic.cache import CachedModel
 from indexers.semantic.embedder import Embedder, EmbedderError, EmbedderSettings, NotFetchedError
 
 # The default model's 24 MB arrive in this time at 25 Mbit/s.
@@ -13,13 +14,13 @@ _LONGEST_RETRY_SECONDS = 60.0
 
 
 class Loader:
-    """Holds the engine, or the reason why there is none. `vet` sees an engine before anyone else does."""
+    """Holds the engine, or the reason why there is none. `attach` is called each time the engine is loaded."""
 
-    def __init__(self, settings: EmbedderSettings, vet: Callable[[Embedder], None]) -> None:
+    def __init__(self, settings: EmbedderSettings, attach: Callable[[Embedder], CachedModel]) -> None:
         self._settings = settings
-        self._vet = vet
+        self._attach = attach
         self._engine: Embedder | None = None
-        self._ready = False
+        self._model: CachedModel | None = None
         self._fault: EmbedderError | None = None
         self._fetcher: threading.Thread | None = None
         self._give_up_at = self._retry_at = 0.0
@@ -34,7 +35,7 @@ class Loader:
                 self._start_fetch()
             return self._fault
 
-    def get(self, patient: bool) -> Embedder:
+    def get(self, patient: bool) -> CachedModel:
         """The engine, or `EmbedderError`. A patient caller ignores past failures, and sits out a download."""
         if not patient and (fault := self.fault()):
             raise fault.with_traceback(None)
@@ -54,34 +55,38 @@ class Loader:
         """Spare requests this engine for a while."""
         with self._state:
             if error is not self._fault:
-                self._fault, self._ready = error, False
+                self._fault, self._model = error, None
                 self._retry_at = time.monotonic() + self._retry_seconds
                 self._retry_seconds = min(2 * self._retry_seconds, _LONGEST_RETRY_SECONDS)
+
+    def closed_since(self, model: CachedModel) -> bool:
+        return model.engine is not self._engine
 
     def close(self) -> None:
         with self._state:
             if self._engine:
                 self._engine.close()
-            self._engine, self._ready, self._fault = None, False, None
+            self._engine = self._model = self._fault = None
 
     def _current(self) -> Embedder:
         with self._state:
             self._engine = self._engine or _create(self._settings)
             return self._engine
 
-    def _load(self) -> Embedder:
+    def _load(self) -> CachedModel:
         with self._loading:
+            if model := self._model:
+                return model
             engine = self._current()
-            if not self._ready:
-                try:
-                    engine.load()
-                except OSError as error:
-                    raise EmbedderError(f"The model {self._settings.model} could not be read ({error}).") from error
-                self._vet(engine)
-                with self._state:
-                    self._ready, self._fault = engine is self._engine, None
-                    self._retry_seconds = _FIRST_RETRY_SECONDS
-            return engine
+            try:
+                engine.load()
+            except OSError as error:
+                raise EmbedderError(f"The model {self._settings.model} could not be read ({error}).") from error
+            model = self._attach(engine)
+            with self._state:
+                if engine is self._engine:
+                    self._model, self._fault, self._retry_seconds = model, None, _FIRST_RETRY_SECONDS
+            return model
 
     def _await_fetch(self, patient: bool) -> None:
         fetcher = self._start_fetch()

@@ -13,16 +13,17 @@ from typing import Any
 
 import numpy as np
 
+from indexers.semantic.embedder import EmbedderError
 from indexers.semantic.store import ROWS_PER_STEP, VectorStore
 from indexers.semantic.vectors import Keys, Vectors, among, distinct
 
 # Above this, an exact index takes over 75 MB and is no quicker than the approximate one (docs/embeddings.md).
-EXACT_UP_TO = 50_000
-# Room for near ties, which the exact scores may order differently.
-_EXACT_SPARE = 16
+_EXACT_UP_TO = 50_000
+# More than faiss's rounding error.
+_TIE = 1e-5
 # One bit a dimension orders neighbours only roughly.
-_APPROXIMATE_FACTOR = 10
-_APPROXIMATE_LEAST = 1000
+_APPROXIMATE_FACTOR = 20
+_APPROXIMATE_LEAST = 4000
 # Adding fewer vectors than this at each start costs less than saving the index.
 _SAVE_AFTER_CHANGES = 5000
 _FILE_VERSION = b"codectx-neighbours 1"
@@ -31,8 +32,9 @@ _FILE_VERSION = b"codectx-neighbours 1"
 class Neighbours:
     """Not for two threads at once. `probe` is the model's, and ties a saved index to it."""
 
-    def __init__(self, store: VectorStore, probe: Vectors, path: Path, exact_up_to: int) -> None:
+    def __init__(self, store: VectorStore, probe: Vectors, path: Path, exact_up_to: int = _EXACT_UP_TO) -> None:
         self._store, self._path, self._exact_up_to = store, path, exact_up_to
+        self.probe = probe
         self._width = probe.shape[1]
         self._seed = zlib.crc32(_FILE_VERSION + probe.tobytes())
         self._index: Any = None
@@ -71,8 +73,10 @@ class Neighbours:
         """Add some of the pending vectors. Returns the keys that the store lacked, which stay pending."""
         batch, rest = self._pending[:ROWS_PER_STEP], self._pending[ROWS_PER_STEP:]
         found, vectors = self._store.get(batch)
-        if vectors.shape[1] != self._width:
+        if not len(found):
             return batch
+        if vectors.shape[1] != self._width:
+            raise EmbedderError("Another process has stored the vectors of another model under the same name.")
         self._index.add(_unit(vectors))
         self._held.append(found)
         self._unsaved += len(found)
@@ -82,12 +86,19 @@ class Neighbours:
 
     def candidates(self, query: Vectors, limit: int) -> Keys:
         """Keys among which the best `limit` are to be found."""
-        count = limit + _EXACT_SPARE if self._exact else max(limit * _APPROXIMATE_FACTOR, _APPROXIMATE_LEAST)
+        count = limit if self._exact else max(limit * _APPROXIMATE_FACTOR, _APPROXIMATE_LEAST)
         held = self._held_keys()
-        if count >= len(held):
-            return held
-        _, (places,) = self._index.search(_unit(query), count)
-        return np.asarray(held[places[places >= 0]])
+        if limit < 1:
+            return held[:0]
+        # faiss breaks ties by place, so everything that ties with the last candidate is one too.
+        asked = 2 * count
+        while count < len(held):
+            (scores,), (places,) = self._index.search(_unit(query), min(asked, len(held)))
+            close = scores >= scores[count - 1] - _TIE
+            if not close[-1] or asked >= len(held):
+                return np.asarray(held[places[close & (places >= 0)]])
+            asked *= 8
+        return held
 
     def save(self) -> None:
         """Keep a large index for the next process, if it has changed enough. One that cannot be saved is rebuilt."""

@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -25,6 +26,8 @@ _VERSION = 1
 _OF_KEYS = "model = ? AND key IN (SELECT value FROM json_each(?))"
 # Some milliseconds of work, so that no transaction keeps others waiting.
 ROWS_PER_STEP = 2048
+# Vectors are about 80% of a file that has no free space.
+_LEAST_FILL = 0.6
 
 
 class Bookmark(msgspec.Struct, frozen=True):
@@ -90,7 +93,10 @@ class VectorStore:
         _, present = self.keys_since(Bookmark())
         unwanted = present[~among(present, distinct(keep))]
         count = sum(self._delete(_OF_KEYS, self._bind(part)) for part in chunks(unwanted, ROWS_PER_STEP))
-        return count + self._delete("model < ?1 OR model > ?1", (self._model,))
+        count += self._delete("model < ?1 OR model > ?1", (self._model,))
+        if count:
+            self._database.run(_shrink)
+        return count
 
     def close(self) -> None:
         self._database.close()
@@ -110,3 +116,13 @@ class VectorStore:
     def _checksum(self, key: int, blob: bytes) -> int:
         """It covers the key and the model too, so a vector that turns up under another's name fails."""
         return zlib.crc32(blob) ^ key ^ self._model
+
+
+def _shrink(connection: sqlite3.Connection) -> None:
+    """Rewriting the file takes seconds when it is large, so it is only done to win back much of it."""
+    in_use = "SELECT count(*) * coalesce((SELECT length(vector) FROM vectors LIMIT 1), 0) FROM vectors"
+    size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    if connection.execute(f"SELECT ({in_use}) < ({size}) * ?", (_LEAST_FILL,)).fetchone()[0]:
+        with suppress(sqlite3.OperationalError):  # Another process is using it, or there is no room for the copy.
+            connection.execute("VACUUM")
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
