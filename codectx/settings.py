@@ -1,6 +1,8 @@
 """The user's own settings. Nothing in a repository is ever read as one."""
 
-from msgspec import Struct, field
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
 
 from codectx.documents import checked, read_toml
 from codectx.errors import CodectxError
@@ -10,9 +12,17 @@ from indexers.semantic import EmbedderSettings
 SETTINGS_VERSION = 1
 
 
+class CacheSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """The `[cache]` table."""
+
+    # Room for a few dozen large repositories with their vectors.
+    max_mb: Annotated[int, Meta(ge=0)] = 4096
+
+
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     version: int = SETTINGS_VERSION
     embedding: EmbedderSettings = field(default_factory=EmbedderSettings)
+    cache: CacheSettings = field(default_factory=CacheSettings)
 
 
 def load_settings() -> Settings:

@@ -17,6 +17,8 @@ COMMANDS = {
     "expand": "expand:expand",
     "why": "why:why",
     "index": "index:index",
+    "memory": "memory:memory",
+    "cache": "cache:cache",
     "profiles": "profiles:profiles",
     "schema": "schema:schema",
 }
@@ -44,7 +46,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     # Only the command that is named gets imported.
     named = [name for name in arguments[:1] if name in COMMANDS or name == "--version"]
-    command = typer.main.get_command(_application(COMMANDS.keys() & named if named else COMMANDS))
+    command = typer.main.get_command(_application([name for name in COMMANDS if name in named or not named]))
     try:
         with command.make_context("codectx", list(arguments) or ["--help"]) as context:
             command.invoke(context)

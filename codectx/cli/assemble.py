@@ -1,18 +1,16 @@
 """`codectx assemble`."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from codectx import pipeline
-from codectx.cli.flags import Order, takes_order
+from codectx.cli.flags import Order, opened, takes_order
 from codectx.cli.output import JsonFlag, as_json, tell, write, write_json
 from codectx.errors import CodectxError
 from codectx.render.terminal import report_lines, warning_lines
 from codectx.result import Result
-from codectx.workspace import Workspace
 
 _REPORT_SUFFIXES = (".html", ".htm", ".json")
 
@@ -30,7 +28,7 @@ def assemble(
     """
     if report is not None and not report.lower().endswith(_REPORT_SUFFIXES):
         raise CodectxError("usage", f"The report's name must end in .html or .json, but is {report}.")
-    with closing(Workspace(order.root)) as workspace:
+    with opened(order.root) as workspace:
         result = pipeline.assemble(order.request, workspace)
     if report is not None:
         _save_report(result, report)

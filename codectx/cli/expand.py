@@ -1,7 +1,6 @@
 """`codectx expand`."""
 
 import sys
-from contextlib import closing
 from typing import Annotated
 
 from typer import Argument
@@ -9,7 +8,6 @@ from typer import Argument
 from codectx import pipeline
 from codectx.cli import flags
 from codectx.cli.output import JsonFlag, show, write, write_json
-from codectx.workspace import Workspace
 
 
 def expand(
@@ -31,7 +29,7 @@ def expand(
     )
     if order.root is not None:
         item_id = flags.from_root(item_id, order.root)
-    with closing(Workspace(order.root)) as workspace:
+    with flags.opened(order.root) as workspace:
         expansion = pipeline.expand(item_id, order.request, workspace)
     text = expansion.text.removesuffix("\n")
     if json:

@@ -3,7 +3,8 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,9 +12,11 @@ from msgspec import Struct, structs
 from typer import Argument, Option
 
 from codectx.budget.profile import Phase
+from codectx.cache import enforce_limit
 from codectx.documents import read_json, read_text
 from codectx.errors import CodectxError
 from codectx.request import Format, Request, parse_request
+from codectx.workspace import Workspace
 
 _PLACE_IN_FILE = re.compile(r"::|:\d")
 
@@ -110,6 +113,15 @@ def takes_order(command: Callable[..., None]) -> Callable[..., None]:
     with_flags.__dict__["__signature__"] = inspect.Signature(parameters)
     with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return with_flags
+
+
+@contextmanager
+def opened(root: str | None) -> Iterator[Workspace]:
+    """A workspace for one command. The command may have grown the cache, so its limit is enforced afterwards."""
+    with closing(Workspace(root)) as workspace:
+        yield workspace
+    if workspace.root is not None:
+        enforce_limit(workspace.root, workspace.settings)
 
 
 def from_root(typed: str, root: str) -> str:

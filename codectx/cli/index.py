@@ -2,18 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from codectx.cli.flags import RepoFlag
+from codectx.cli.flags import RepoFlag, opened
 from codectx.cli.output import JsonFlag, show, tell, write_json
 from codectx.cli.progress import progress
 from codectx.render.terminal import Line, counted, table, warning_lines
 from codectx.result import IndexStatus
-from codectx.workspace import Workspace
 from indexers.notices import Skip
 
 
@@ -27,7 +25,7 @@ def index(
 ) -> None:
     """Bring the index up to date, and embed every symbol. An interrupted run resumes."""
     vectors = {}
-    with closing(Workspace(repo or ".")) as workspace:
+    with opened(repo or ".") as workspace:
         repository = workspace.repository
         assert repository is not None
         with progress("Indexing files") as advance:

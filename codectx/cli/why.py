@@ -1,6 +1,5 @@
 """`codectx why`."""
 
-from contextlib import closing
 from typing import Annotated, Literal
 
 from msgspec import Struct, structs
@@ -8,7 +7,7 @@ from typer import Argument
 
 from codectx import pipeline
 from codectx.budget.accounts import Cut, Included
-from codectx.cli.flags import Order, from_root, takes_order
+from codectx.cli.flags import Order, from_root, opened, takes_order
 from codectx.cli.output import JsonFlag, show, tell, write_json
 from codectx.errors import nearest, not_found
 from codectx.render.terminal import Line, counted, spans_text, warning_lines
@@ -49,7 +48,7 @@ def why(
     """Tell why a file or a symbol is, or is not, in the prompt. Takes the flags of `assemble`."""
     if order.root is not None:
         target = from_root(target, order.root)
-    with closing(Workspace(order.root)) as workspace:
+    with opened(order.root) as workspace:
         result = pipeline.assemble(structs.replace(order.request, cut_limit=_EVERY_CUT), workspace)
         found = _locate(target, result, workspace)
     skip, fates = (found, []) if isinstance(found, Skip) else (None, _fates(found, result))

@@ -1,0 +1,55 @@
+"""`codectx cache`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option, Typer
+
+from codectx import cache as indexes
+from codectx.cli.output import JsonFlag, show, write_json
+from codectx.home import cache_folder
+from codectx.render.terminal import table
+from codectx.settings import load_settings
+
+cache = Typer(help="Show or clear the indexes on disk. Lessons are never touched.")
+
+
+@cache.callback(invoke_without_command=True)
+def _by_default(context: Context, json: JsonFlag = False) -> None:
+    if context.invoked_subcommand is None:
+        show_cache(json)
+
+
+@cache.command("show")
+def show_cache(json: JsonFlag = False) -> None:
+    """List each repository's index, the most recently used first."""
+    cached, limit = indexes.cached_indexes(), load_settings().cache.max_mb * indexes.MEGABYTE
+    size = sum(index.bytes for index in cached)
+    if json:
+        return write_json({"folder": str(cache_folder()), "bytes": size, "limit": limit, "indexes": cached})
+    rows = [
+        (each.root or each.folder, each.bytes // 1024, f"{each.used.astimezone():%Y-%m-%d %H:%M}") for each in cached
+    ]
+    headline = [(f"{_megabytes(size)} of {_megabytes(limit)}", "bold"), (f" in {cache_folder()}", "")]
+    return show([headline, *table(("repository", "KB", "last used"), rows)])
+
+
+@cache.command()
+def clear(
+    repo: Annotated[str | None, Option(metavar="DIR", help="Only this repository's. By default, all.")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Delete indexes and vectors. The next run rebuilds what it needs."""
+    cleared = indexes.cached_indexes()
+    if repo is not None:
+        cleared = [index for index in cleared if Path(index.folder) == indexes.folder_for(Path(repo).expanduser())]
+    for index in cleared:
+        indexes.clear(index)
+    size = sum(index.bytes for index in cleared)
+    if json:
+        return write_json({"bytes": size, "indexes": cleared})
+    return show([[(f"Cleared {_megabytes(size)}." if cleared else "There was nothing to clear.", "")]])
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / indexes.MEGABYTE:,.1f} MB"

@@ -1,0 +1,85 @@
+"""`codectx memory`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from codectx.cli.flags import RepoFlag
+from codectx.cli.output import JsonFlag, show, tell, write_json
+from codectx.documents import read_text
+from codectx.memory import DEFAULT_DAYS, Lesson, Memory
+from codectx.render.terminal import counted, table
+
+memory = Typer(help="Save lessons about a repository for later prompts.")
+
+_LessonId = Annotated[str, Argument(metavar="ID")]
+
+
+@memory.command()
+def add(
+    text: Annotated[str, Argument(metavar="TEXT", help="The line that a prompt will show.")],
+    detail: Annotated[str, Option(metavar="TEXT", help="More, to be had with `codectx expand ID`.")] = "",
+    detail_file: Annotated[str | None, Option(metavar="FILE|-", help="Text that follows --detail.")] = None,
+    days: Annotated[float, Option(metavar="N", help="When it expires.")] = DEFAULT_DAYS,
+    forever: Annotated[bool, Option("--forever", help="It never expires.")] = False,
+    repo: RepoFlag = None,
+    json: JsonFlag = False,
+) -> None:
+    """Save a lesson, and print its id."""
+    if detail_file is not None:
+        detail += "\n\n" + read_text(detail_file, "detail file")
+    lesson = _memory(repo).add(text, detail, days=None if forever else days)
+    _print_one(lesson, lesson.id, json)
+    if lesson.status == "failed":
+        tell([[("This lesson has failed before, and stays out of prompts. Forget it first to start afresh.", "")]])
+
+
+@memory.command("list")
+def list_lessons(repo: RepoFlag = None, json: JsonFlag = False) -> None:
+    """List every lesson, expired and failed ones included."""
+    _print_all(_memory(repo).list(), "No lessons are saved for this repository.", json)
+
+
+@memory.command()
+def recall(
+    query: Annotated[str, Argument(metavar="QUERY")],
+    limit: Annotated[int, Option(metavar="N", min=1, help="How many at most.")] = 10,
+    repo: RepoFlag = None,
+    json: JsonFlag = False,
+) -> None:
+    """List the active lessons that bear on a query, the best first."""
+    _print_all(_memory(repo).recall(query, limit), "No active lesson matches.", json)
+
+
+@memory.command()
+def fail(lesson_id: _LessonId, repo: RepoFlag = None, json: JsonFlag = False) -> None:
+    """Note that following a lesson did not work."""
+    lesson = _memory(repo).mark_failed(lesson_id)
+    ending = ", and stays out of prompts." if lesson.status == "failed" else "."
+    _print_one(lesson, f"{lesson.id} has failed {counted(lesson.failures, 'time')}{ending}", json)
+
+
+@memory.command()
+def forget(lesson_id: _LessonId, repo: RepoFlag = None, json: JsonFlag = False) -> None:
+    """Delete a lesson."""
+    lesson = _memory(repo).forget(lesson_id)
+    _print_one(lesson, f"Forgot {lesson.id}.", json)
+
+
+def _memory(repo: str | None) -> Memory:
+    return Memory(repo or ".")
+
+
+def _print_one(lesson: Lesson, message: str, json: bool) -> None:
+    return write_json(lesson) if json else show([[(message, "")]])
+
+
+def _print_all(lessons: Sequence[Lesson], if_none: str, json: bool) -> None:
+    if json:
+        return write_json({"lessons": lessons})
+    rows = [
+        (each.id, each.status, each.failures, str(each.expires.date()) if each.expires else "never", each.line)
+        for each in lessons
+    ]
+    return show(table(("id", "status", "failures", "expires", "lesson"), rows)) if rows else tell([[(if_none, "")]])

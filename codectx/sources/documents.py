@@ -1,0 +1,191 @@
+"""The caller's examples and evidence, each whole and in smaller forms."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from codectx.budget.candidates import Bucket, Candidate, Form
+from codectx.job import Job
+from codectx.prose import rarities, sentences_of, terms_of
+from codectx.render.context import context_overhead
+from codectx.request import Document, Request
+from codectx.result import Expansion
+from indexers.secrets import mask
+
+# The caller chose these, so even one that shares no word with the query is likelier to matter than most code.
+_BASE_VALUE = 0.3
+_MATCH_VALUE = 0.4
+# One or two sentences: so cheap that every hop gets its best ones in before any document grows.
+_SUMMARY_TOKENS = 60
+_SUMMARY_SHARE = 0.6
+_TRIMMED_SHARE = 0.85
+# The start of an example shows its conventions, but it is the whole that gets copied.
+_HEAD_SHARE = 0.5
+_REFERENCE_SHARE = 0.01
+# A form that saves less than this is not worth what it loses.
+_WORTHWHILE_SIZE = 0.8
+# A later hop answers what the hop before it turned up, which the query could not yet name.
+_BRIDGE_WEIGHT = 0.5
+# Writers put the point first. This only decides among sentences that match about equally.
+_LEAD_WEIGHT = 0.2
+_GAP = "[...]"
+
+
+class _Item(Struct, frozen=True):
+    """A document once masked. `pieces` are its sentences, or for an example its lines."""
+
+    id: str
+    document: Document
+    label: str
+    pieces: list[str]
+    sizes: list[int]
+    terms: list[frozenset[str]]
+
+
+def document_candidates(job: Job, query: str) -> list[Candidate]:
+    """Ids are `example:N` and `evidence:N`, counted from 1 in the request's order."""
+    if not job.request.examples and not job.request.evidence:
+        return []
+    items = [_item(job, name, document) for name, document in _documents(job.request).items() if document.text.strip()]
+    originals: dict[str, _Item] = {}
+    # Of two copies, the one that the caller values more is sent.
+    for item in sorted(items, key=lambda item: -(item.document.value or 0)):
+        originals.setdefault("".join(item.pieces), item)
+    unique = {item.id for item in originals.values()}
+    asked = terms_of(query)
+    examples = [item for item in items if item.id in unique and item.id.startswith("example")]
+    evidence = [item for item in items if item.id in unique and item.id.startswith("evidence")]
+    made = {each.id: each for each in (*_examples(job, examples, asked), *_evidence(job, evidence, asked))}
+    return [made.get(item.id) or _duplicate(job, item) for item in items]
+
+
+def expand_document(item_id: str, request: Request) -> Expansion | None:
+    """None if `request` holds no document of this id."""
+    document = _documents(request).get(item_id)
+    return None if document is None else Expansion(item_id, mask(document.text)[0])
+
+
+def _documents(request: Request) -> dict[str, Document]:
+    return {
+        f"{tag}:{number}": Document(each) if isinstance(each, str) else each
+        for tag, given in (("example", request.examples), ("evidence", request.evidence))
+        for number, each in enumerate(given, 1)
+    }
+
+
+def _item(job: Job, name: str, document: Document) -> _Item:
+    text = job.mask(document.text, name).replace("\r\n", "\n").lstrip("\n").rstrip()
+    notes = [job.mask(document.source or "", name), "" if document.hop is None else f"hop {document.hop}"]
+    label = f"{name} ({', '.join(filter(None, notes))})" if any(notes) else name
+    pieces = text.splitlines(keepends=True) if name.startswith("example") else sentences_of(text)
+    return _Item(name, document, label, pieces, job.counter.count_all(pieces), [terms_of(piece) for piece in pieces])
+
+
+def _examples(job: Job, items: Sequence[_Item], asked: frozenset[str]) -> Iterable[Candidate]:
+    weights = dict.fromkeys(asked, 1.0)
+    for item in items:
+        room = min(_share_of_budget(job, "examples") // len(items), sum(item.sizes) // 2)
+        fitting = sum(total <= room for total in itertools.accumulate(item.sizes))
+        forms = _forms(job, item, [("trimmed", _HEAD_SHARE, range(fitting))])
+        yield _candidate(job, item, _BASE_VALUE + _MATCH_VALUE * _match(item, weights), forms)
+
+
+def _evidence(job: Job, items: Sequence[_Item], asked: frozenset[str]) -> Iterable[Candidate]:
+    """Each hop has an equal threshold, under which its documents' key sentences fit together."""
+    rarity = rarities([terms for item in items for terms in item.terms])
+    per_hop = Counter(item.document.hop or 0 for item in items)
+    bridge: set[str] = set()
+    for hop, members in itertools.groupby(sorted(items, key=_hop), _hop):
+        weights = {term: rarity[term] * _BRIDGE_WEIGHT for term in bridge}
+        weights |= {term: rarity[term] for term in asked & rarity.keys()}
+        room = _share_of_budget(job, "evidence") // len(per_hop) // per_hop[hop]
+        matches = sorted(((_match(item, weights), item) for item in members), key=lambda pair: -pair[0])
+        bridge = set()
+        for place, (match, item) in enumerate(matches, 1):
+            ranked = _by_importance(item, weights)
+            summary = _key_sentences(item, ranked, _SUMMARY_TOKENS)
+            trimmed = _key_sentences(item, ranked, min(room - job.counter.count(item.label), sum(item.sizes) // 2))
+            bridge.update(*(item.terms[at] for at in summary if not item.terms[at].isdisjoint(weights)))
+            forms = _forms(job, item, [("summary", _SUMMARY_SHARE, summary), ("trimmed", _TRIMMED_SHARE, trimmed)])
+            # A hop's tenth document must not outbid the next hop's first.
+            yield _candidate(job, item, (_BASE_VALUE + _MATCH_VALUE * match) / math.sqrt(place), forms)
+
+
+def _hop(item: _Item) -> int:
+    return item.document.hop or 0
+
+
+def _share_of_budget(job: Job, bucket: Bucket) -> int:
+    return int(
+        (job.allowance.budget - job.allowance.headroom) * min(job.profile.ratios.get(bucket, 0) or 100, 100) / 100
+    )
+
+
+def _match(item: _Item, weights: Mapping[str, float]) -> float:
+    """The share of the wanted terms that the document holds."""
+    held = frozenset().union(*item.terms)
+    return math.fsum(weights.get(term, 0) for term in held) / (math.fsum(weights.values()) or 1)
+
+
+def _by_importance(item: _Item, weights: Mapping[str, float]) -> list[int]:
+    def importance(at: int) -> float:
+        # `fsum` gives the same total in whatever order a set yields its terms.
+        matched = math.fsum(weights.get(term, 0) for term in item.terms[at])
+        return matched + _LEAD_WEIGHT / (1 + at)
+
+    return sorted((at for at, piece in enumerate(item.pieces) if piece.strip()), key=importance, reverse=True)
+
+
+def _key_sentences(item: _Item, ranked: Sequence[int], room: int) -> list[int]:
+    """The best sentence, and as many of the next as fit. One that is repeated counts once."""
+    chosen: dict[str, int] = {}
+    for at in ranked:
+        if (sentence := item.pieces[at].strip()) not in chosen:
+            room -= item.sizes[at]
+            if room < 0 and chosen:
+                break
+            chosen[sentence] = at
+    return sorted(chosen.values())
+
+
+def _forms(job: Job, item: _Item, selections: Sequence[tuple[str, float, Sequence[int]]]) -> tuple[Form, ...]:
+    """`selections` run from the smallest: each is a form's name, its share, and the pieces that it keeps."""
+    forms = [_form(job, item, "full", 1.0, "".join(item.pieces))]
+    texts = [(name, share, _joined(item, kept)) for name, share, kept in selections if kept]
+    for name, share, text in reversed([("reference", _REFERENCE_SHARE, _GAP), *texts]):
+        form = _form(job, item, name, share, text)
+        if form.tokens <= forms[0].tokens * _WORTHWHILE_SIZE:
+            forms.insert(0, form)
+    return tuple(forms)
+
+
+def _joined(item: _Item, kept: Sequence[int]) -> str:
+    parts = []
+    for before, at in itertools.pairwise([-1, *kept, len(item.pieces)]):
+        skipped = "".join(item.pieces[before + 1 : at])
+        parts += [f"{_GAP} " if skipped.strip() else skipped, *item.pieces[at : at + 1]]
+    return "".join(parts).rstrip()
+
+
+def _form(job: Job, item: _Item, name: str, share: float, text: str) -> Form:
+    wrapped = job.markup.data(item.id.partition(":")[0], item.label, text)
+    return Form(name, job.counter.count(wrapped + "\n\n"), share, wrapped)
+
+
+def _candidate(job: Job, item: _Item, value: float, forms: tuple[Form, ...], repeated: bool = False) -> Candidate:
+    return Candidate(
+        item.id,
+        "examples" if item.id.startswith("example") else "evidence",
+        value if item.document.value is None else item.document.value,
+        forms,
+        why=("given by the caller",),
+        overheads=(context_overhead(job.markup, job.counter),),
+        barred="duplicate" if repeated else None,
+    )
+
+
+def _duplicate(job: Job, item: _Item) -> Candidate:
+    return _candidate(job, item, 0.0, (_form(job, item, "full", 1.0, "".join(item.pieces)),), repeated=True)

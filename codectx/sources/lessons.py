@@ -1,0 +1,65 @@
+"""Saved lessons that bear on the task, a line each."""
+
+from codectx.budget import Candidate, Form
+from codectx.errors import CodectxError
+from codectx.job import Job
+from codectx.memory import ID_PREFIX, Lesson, Memory, by_relevance
+from codectx.render.context import context_overhead
+from codectx.result import Expansion
+from codectx.workspace import Workspace
+from indexers.notices import Notice
+
+# More advice than this is not read. The same number of expired or failed lessons is reported.
+_MOST_LESSONS = 10
+# Someone took the trouble to save it, and it matches: it starts level with the caller's own documents.
+_BASE_VALUE = 0.3
+_MATCH_VALUE = 0.6
+
+
+def lesson_candidates(job: Job, query: str, workspace: Workspace) -> list[Candidate]:
+    """Expired and repeatedly failed lessons are barred. One that the request includes by id comes with its detail."""
+    if workspace.root is None or job.request.repo is False:
+        return []
+    try:
+        lessons = Memory(workspace.root).list()
+    except CodectxError as fault:
+        job.warnings.append(Notice(fault.code, fault.message))
+        return []
+    if not lessons:
+        return []
+    requested = [lesson for lesson in lessons if lesson.id in job.request.include]
+    relevant = by_relevance(lessons, "\n".join([query, *job.request.focus]))
+    active = [pair for pair in relevant if pair[0].status == "active" and pair[0] not in requested]
+    barred = [pair for pair in relevant if pair[0].status != "active" and pair[0] not in requested]
+    return [
+        *(_candidate(job, lesson, 1.0, is_requested=True) for lesson in requested),
+        *(_candidate(job, lesson, relevance) for lesson, relevance in active[:_MOST_LESSONS] + barred[:_MOST_LESSONS]),
+    ]
+
+
+def expand_lesson(item_id: str, workspace: Workspace) -> Expansion | None:
+    """None if the id is not of a lesson's kind. Raises `CodectxError` if it is, and there is no such lesson."""
+    if workspace.root is None or not item_id.startswith(ID_PREFIX) or "::" in item_id:
+        return None
+    return Expansion(item_id, Memory(workspace.root).get(item_id).whole)
+
+
+def _candidate(job: Job, lesson: Lesson, relevance: float, is_requested: bool = False) -> Candidate:
+    forms = [_form(job, lesson, "full" if lesson.line == lesson.whole else "summary", lesson.line)]
+    if is_requested and (whole := _form(job, lesson, "full", lesson.whole)).tokens > forms[0].tokens:
+        forms.append(whole)
+    return Candidate(
+        lesson.id,
+        "evidence",
+        (_BASE_VALUE + _MATCH_VALUE * relevance) / (1 + max(lesson.failures, 0)),
+        tuple(forms),
+        standing="requested" if is_requested else "ordinary",
+        why=("asked for by id" if is_requested else "saved lesson",),
+        overheads=(context_overhead(job.markup, job.counter),),
+        barred=None if is_requested or lesson.status == "active" else "expired",
+    )
+
+
+def _form(job: Job, lesson: Lesson, name: str, text: str) -> Form:
+    wrapped = job.markup.data("lesson", lesson.id, text)
+    return Form(name, job.counter.count(wrapped + "\n\n"), text=wrapped)
