@@ -1,0 +1,1 @@
+"""Did the lines that a real change touched reach the prompt?"""

@@ -1,0 +1,196 @@
+"""Keeps a snapshot in step with the files on disk."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from indexers.listing import Scan, WorkingTree
+from indexers.notices import Notice, Skip
+from indexers.reading import read_file
+from indexers.records import Detail, Record, Searchable, content_key
+from indexers.segments import Segment, segment_of
+from indexers.snapshot import Snapshot
+from indexers.stamps import Stamp
+from indexers.store import Seen, Store
+from indexers.workers import File, record_or_skip, records_of
+
+Progress = Callable[[int, int], None]
+
+# Building a segment needs twice its own size in memory.
+_SEGMENT_FILES = 8_000
+_SEGMENT_BYTES = 64 * 2**20
+# Changed files lie over the snapshot until they are this many, and this share of all, and it is built anew.
+_OVERLAY_FILES = 100
+_OVERLAY_SHARE = 0.02
+_CACHED_CHARACTERS = 32 * 2**20
+_RECORDS_PER_SAVE = 200
+
+
+class StaleSnapshotError(Exception):
+    """The store lost a file's text, and the file has changed since. Refresh, and try again."""
+
+
+class Index:
+    """`refresh` needs the caller's lock. The snapshots that it returns need none."""
+
+    def __init__(self, root: Path, store: Store, *, watch: bool = False) -> None:
+        self.root = root
+        self.tree = WorkingTree(root, watch)
+        self._store = store
+        self._scan: Scan | None = None
+        self._settled: dict[str, Stamp] = {}
+        self._keys: dict[str, bytes] = {}
+        self._skips: dict[str, Skip] = {}
+        self._base: Snapshot | None = None
+        self._overlay: dict[str, tuple[bytes, Record] | None] = {}
+        self._snapshot = Snapshot([segment_of([])], self._details)
+        self._cached: OrderedDict[bytes, Detail] = OrderedDict()
+        self._cached_characters = 0
+        self._cache_lock = threading.Lock()
+
+    @property
+    def skipped(self) -> dict[str, Skip]:
+        return dict(sorted({**(self._scan.skipped if self._scan else {}), **self._skips}.items()))
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return self._scan.notices if self._scan else ()
+
+    def refresh(self, progress: Progress | None = None) -> Snapshot:
+        """The files as they are now: the same object, if none has changed."""
+        scan = self.tree.scan()
+        if scan is self._scan and not scan.unsettled:
+            return self._snapshot
+        if self._scan is None:
+            for path, (stamp, key) in self._store.paths().items():
+                self._settled[path], self._keys[path] = stamp, key
+        settled = self._settled
+        suspects = sorted(path for path, stamp in scan.stamps.items() if settled.get(path) != stamp)
+        gone = (self._keys.keys() | self._skips.keys()) - scan.stamps.keys()
+        found = self._take_in(suspects, progress)
+
+        changed = gone | {path for path in suspects if found[path] != (self._keys.get(path) or self._skips.get(path))}
+        self._remember(scan, found, gone, changed)
+        # If what follows is interrupted, the next refresh must build everything from the store.
+        base, self._base, self._scan = self._base, None, None if changed else self._scan
+        if base is None or len(changed | self._overlay.keys()) > max(_OVERLAY_FILES, _OVERLAY_SHARE * len(self._keys)):
+            self._overlay = {}
+            base = self._snapshot = Snapshot(list(self._segments()), self._details)
+        elif changed:
+            self._overlay |= {path: self._change_to(path) for path in sorted(changed)}
+            self._snapshot = base.overlaid(self._overlay)
+        self._base, self._scan = base, scan
+        return self._snapshot
+
+    def prune(self) -> None:
+        """Forget content that no file has now."""
+        self._store.keep_only(self._keys.values())
+
+    def close(self) -> None:
+        self.tree.close()
+
+    def _take_in(self, paths: Sequence[str], progress: Progress | None) -> dict[str, bytes | Skip]:
+        """Read files, and store a record for any content not seen before. Returns their keys."""
+        found: dict[str, bytes | Skip] = {}
+
+        def unseen() -> Iterator[File]:
+            queued = set()
+            for path in paths:
+                data = read_file(self.root, path)
+                found[path] = key = data if isinstance(data, Skip) else content_key(path, data)
+                if isinstance(key, bytes) and isinstance(data, bytes) and key not in queued:
+                    queued.add(key)
+                    if not self._store.has(key):
+                        yield path, data
+
+        unsaved: dict[bytes, Record] = {}
+        for batch in records_of(unseen()):
+            unsaved |= {key: record for (path, _), record in batch if isinstance(key := found[path], bytes)}
+            if len(unsaved) >= _RECORDS_PER_SAVE:
+                self._store.put_records(unsaved)
+                unsaved = {}
+            if progress and len(found) < len(paths):
+                progress(len(found), len(paths))
+        if unsaved:
+            self._store.put_records(unsaved)
+        if progress and paths:
+            progress(len(paths), len(paths))
+        return found
+
+    def _remember(self, scan: Scan, found: Mapping[str, bytes | Skip], gone: set[str], changed: set[str]) -> None:
+        for path in changed:
+            self._keys.pop(path, None)
+            self._skips.pop(path, None)
+            self._settled.pop(path, None)
+        seen: dict[str, Seen] = {}
+        for path, key in found.items():
+            if isinstance(key, Skip):
+                self._skips[path] = key
+                continue
+            self._keys[path] = key
+            if path not in scan.unsettled:
+                self._settled[path] = scan.stamps[path]
+                seen[path] = (scan.stamps[path], key)
+        self._store.put_paths(seen, gone)
+
+    def _change_to(self, path: str) -> tuple[bytes, Record] | None:
+        if (key := self._keys.get(path)) is None:
+            return None
+        searchable, detail = self._store.searchables([key]).get(key), self._store.details([key]).get(key)
+        key, record = self._remake(path) if searchable is None or detail is None else (key, Record(searchable, detail))
+        return (key, record) if self._accept(path, record.searchable) else None
+
+    def _segments(self) -> Iterator[Segment]:
+        self._snapshot = Snapshot([segment_of([])], self._details)
+        paths, entries, size = sorted(self._keys), [], 0
+        for start in range(0, len(paths), _RECORDS_PER_SAVE):
+            some = paths[start : start + _RECORDS_PER_SAVE]
+            stored = self._store.searchables([self._keys[path] for path in some])
+            for path in some:
+                if (key := self._keys[path]) not in stored:
+                    key, record = self._remake(path)
+                    stored[key] = record.searchable
+                if self._accept(path, stored[key]):
+                    entries.append((path, key, stored[key]))
+                    size += len(stored[key].postings)
+            if size >= _SEGMENT_BYTES or len(entries) >= _SEGMENT_FILES:
+                yield segment_of(entries)
+                entries, size = [], 0
+        yield segment_of(entries)
+
+    def _accept(self, path: str, searchable: Searchable) -> bool:
+        if searchable.skip is not None:
+            self._skips[path] = searchable.skip
+        return searchable.skip is None
+
+    def _remake(self, path: str) -> tuple[bytes, Record]:
+        """For a record that the store has lost."""
+        data = read_file(self.root, path)
+        if isinstance(data, Skip):
+            return b"", Record(Searchable(skip=data))
+        key, record = content_key(path, data), record_or_skip(path, data)
+        self._store.put_records({key: record})
+        return key, record
+
+    def _details(self, wanted: Sequence[tuple[str, bytes]]) -> Mapping[bytes, Detail]:
+        with self._cache_lock:
+            found = {key: self._cached[key] for _, key in wanted if key in self._cached}
+            if len(found) < len(wanted):
+                found |= self._store.details([key for _, key in wanted if key not in found])
+            for path, key in wanted:
+                if key not in found:
+                    remade_key, record = self._remake(path)
+                    if remade_key != key:
+                        raise StaleSnapshotError(path)
+                    found[key] = record.detail
+                self._cache(key, found[key])
+            return found
+
+    def _cache(self, key: bytes, detail: Detail) -> None:
+        if key not in self._cached:
+            self._cached[key] = detail
+            self._cached_characters += len(detail.text)
+        self._cached.move_to_end(key)
+        while self._cached_characters > _CACHED_CHARACTERS:
+            self._cached_characters -= len(self._cached.popitem(last=False)[1].text)

@@ -1,0 +1,86 @@
+"""An inverted index as one sorted array: each entry packs a term, a row and how often the term occurs there."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from indexers.terms import Rows, Terms
+
+Postings = NDArray[np.uint64]
+Scores = NDArray[np.float64]
+
+_TERM_SHIFT = np.uint64(32)
+_ROW_SHIFT = np.uint64(8)
+_MOST_COUNTED = 255
+_SATURATION = 1.2
+
+
+class Hits(Struct, frozen=True):
+    """One entry for each term and row that meet. `terms` holds places in the array of terms that was looked up."""
+
+    terms: Rows
+    rows: Rows
+    counts: NDArray[np.uint32]
+
+    def where(self, keep: NDArray[np.bool_]) -> "Hits":
+        return Hits(self.terms[keep], self.rows[keep], self.counts[keep])
+
+    def grouped(self, group_of_row: NDArray[np.integer]) -> "Hits":
+        """The same hits for groups of consecutive rows, such as files."""
+        if not len(self.rows):
+            return self
+        groups = group_of_row[self.rows].astype(np.intp)
+        firsts = np.flatnonzero(np.r_[True, (groups[1:] != groups[:-1]) | (self.terms[1:] != self.terms[:-1])])
+        return Hits(self.terms[firsts], groups[firsts], np.add.reduceat(self.counts, firsts))
+
+
+def pack_postings(occurrences: Iterable[tuple[Terms, Rows]]) -> Postings:
+    codes = [terms.astype(np.uint64) << _TERM_SHIFT | rows.astype(np.uint64) << _ROW_SHIFT for terms, rows in occurrences]
+    distinct, counts = np.unique(np.concatenate(codes), return_counts=True)
+    return distinct | np.minimum(counts, _MOST_COUNTED).astype(np.uint64)
+
+
+def merge_postings(parts: Sequence[Postings], first_rows: Sequence[int]) -> Postings:
+    """One table for several, whose rows now start at `first_rows`. It holds up to 2**24 rows."""
+    merged = np.empty(sum(map(len, parts)), np.uint64)
+    at = 0
+    for part, first in zip(parts, first_rows, strict=True):
+        np.add(part, np.uint64(first) << _ROW_SHIFT, out=merged[at : at + len(part)])
+        at += len(part)
+    merged.sort()
+    return merged
+
+
+def look_up(tables: Iterable[tuple[Postings, int]], terms: Terms) -> Hits:
+    """Search tables that each come with the number of their first row."""
+    lowest = terms.astype(np.uint64) << _TERM_SHIFT
+    highest = lowest | np.uint64(0xFFFFFFFF)
+    places, rows, counts = [], [], []
+    for postings, first_row in tables:
+        starts = np.searchsorted(postings, lowest)
+        sizes = np.searchsorted(postings, highest, "right") - starts
+        ends = np.cumsum(sizes)
+        entries = postings[np.repeat(starts - ends + sizes, sizes) + np.arange(sizes.sum())].astype(np.uint32)
+        places.append(np.repeat(np.arange(len(terms)), sizes))
+        rows.append((entries >> 8).astype(np.intp) + first_row)
+        counts.append(entries & _MOST_COUNTED)
+    return Hits(np.concatenate(places), np.concatenate(rows), np.concatenate(counts))
+
+
+def rarity(hits: Hits, terms: int, rows: int) -> Scores:
+    """Each term's inverse document frequency among `rows` rows."""
+    frequency = np.bincount(hits.terms, minlength=terms)
+    return np.log1p((np.maximum(rows - frequency, 0) + 0.5) / (frequency + 0.5))
+
+
+def bm25(hits: Hits, weights: Scores, length_norms: NDArray[np.floating]) -> Scores:
+    """A score for every row. `weights` include the terms' rarity; a norm is 1 for a row of average length."""
+    counts = hits.counts.astype(np.float64)
+    gains = counts * (_SATURATION + 1) / (counts + _SATURATION * length_norms[hits.rows])
+    return np.bincount(hits.rows, gains * weights[hits.terms], len(length_norms)).astype(np.float64, copy=False)
+
+
+def length_norms(lengths: NDArray[np.integer], total: int, rows: int, strength: float = 0.75) -> Scores:
+    return 1 - strength + lengths * (strength * max(rows, 1) / max(total, 1))

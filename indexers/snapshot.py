@@ -1,0 +1,136 @@
+"""One version of a repository, searchable and immutable. A row is a symbol; files have numbers of their own."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from indexers.postings import Hits, Scores, length_norms, look_up
+from indexers.records import SYMBOL, Detail, Record, Table, passage_of
+from indexers.segments import ROLES, Segment, segment_of
+from indexers.terms import Rows, Terms
+
+LoadDetails = Callable[[Sequence[tuple[str, bytes]]], Mapping[bytes, Detail]]
+Changes = Mapping[str, tuple[bytes, Record] | None]
+
+
+class Snapshot:
+    """A changed file's old rows stay in their segment, dead, and count for nothing.
+
+    So every score is what a fresh index of the same files would give. Row numbers are not: see `in_order`.
+    """
+
+    def __init__(self, segments: Sequence[Segment], load_details: LoadDetails) -> None:
+        self._segments = segments
+        self._load_details = load_details
+        self._held: dict[bytes, Detail] = {}
+        self._first_rows = np.cumsum([0, *(len(segment.symbols) for segment in segments)])
+        self._first_files = np.cumsum([0, *(len(segment.files) for segment in segments)])
+        self.paths = [path for segment in segments for path in segment.paths]
+        self.content_keys = [key for segment in segments for key in segment.keys]
+        self.files: Table = np.concatenate([segment.files for segment in segments])
+        self.file_starts: Rows = np.cumsum(self.files["symbols"], dtype=np.intp) - self.files["symbols"]
+        self.file_of: Rows = np.repeat(np.arange(len(self.files)), self.files["symbols"])
+        self.live_files = np.ones(len(self.files), np.bool_)
+
+    def overlaid(self, changes: Changes) -> "Snapshot":
+        """This snapshot with some files replaced, added or, for None, removed."""
+        if not changes:
+            return self
+        present = {path: change for path, change in changes.items() if change is not None}
+        segment = segment_of([(path, key, record.searchable) for path, (key, record) in present.items()])
+        snapshot = Snapshot([*self._segments, segment], self._load_details)
+        snapshot._held = self._held | {key: record.detail for key, record in present.values()}
+        snapshot.live_files[: len(self.files)] = self.live_files
+        numbers = snapshot.__dict__["file_numbers"] = self.file_numbers.copy()
+        for path in changes.keys() & numbers.keys():
+            snapshot.live_files[numbers.pop(path)] = False
+        numbers.update({path: number for number, path in enumerate(present, len(self.files))})
+        return snapshot
+
+    @cached_property
+    def file_numbers(self) -> dict[str, int]:
+        """Of the live files."""
+        return {path: number for number, path in enumerate(self.paths)}
+
+    @cached_property
+    def symbol_count(self) -> int:
+        return int(self.files["symbols"][self.live_files].sum())
+
+    @cached_property
+    def live(self) -> NDArray[np.bool_]:
+        return np.repeat(self.live_files, self.files["symbols"])
+
+    @cached_property
+    def symbol_norms(self) -> Scores:
+        total = int(self.files["terms"][self.live_files].sum())
+        return length_norms(self.column("terms"), total, self.symbol_count)
+
+    @cached_property
+    def file_norms(self) -> Scores:
+        return length_norms(self.files["terms"], int(self.files["terms"][self.live_files].sum()), len(self.file_numbers))
+
+    @cached_property
+    def keys(self) -> NDArray[np.uint64]:
+        """Which passage each row embeds. Translations, data and vendored code are found by their words alone."""
+        wanted = self.live_files & ~np.isin(self.files["role"], [ROLES.index("other"), ROLES.index("vendored")])
+        keys: NDArray[np.uint64] = self.column("passage_key") * np.repeat(wanted, self.files["symbols"])
+        return keys
+
+    def column(self, name: str) -> Table:
+        return np.concatenate([segment.symbols[name] for segment in self._segments])
+
+    def symbols(self, rows: Rows) -> Table:
+        """The `SYMBOL` entries of some rows."""
+        found = np.empty(len(rows), SYMBOL)
+        homes = np.searchsorted(self._first_rows, rows, "right") - 1
+        for home in set(homes.tolist()):
+            here = homes == home
+            found[here] = self._segments[home].symbols[rows[here] - self._first_rows[home]]
+        return found
+
+    def rows_of(self, files: Iterable[int] | Rows) -> Rows:
+        numbers = np.fromiter(files, np.intp)
+        sizes = self.files["symbols"][numbers]
+        rows: Rows = np.repeat(self.file_starts[numbers] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+        return rows
+
+    def row_at(self, file: int, line: int) -> int | None:
+        """The symbol that holds a line or, for a blank line, the one above."""
+        rows = self.rows_of([file])
+        return int(rows[max(0, np.searchsorted(self.symbols(rows)["start"], line, "right") - 1)]) if len(rows) else None
+
+    def in_order(self, rows: Rows, scores: Scores | None = None) -> Rows:
+        """The places in `rows`, by falling score and then in an order that depends on the files alone."""
+        files = self.file_of[rows]
+        keys = [rows - self.file_starts[files], self.files["order"][files]]
+        return np.lexsort(keys if scores is None else [*keys, -scores])
+
+    def best(self, scores: Scores, count: int) -> Rows:
+        """The rows with the highest positive scores, of one for every row."""
+        rows = np.flatnonzero(scores > 0)
+        if len(rows) > count:
+            rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+        return rows[self.in_order(rows, scores[rows])[:count]]
+
+    def find(self, terms: Terms) -> Hits:
+        hits = look_up(((each.postings, row) for each, row in zip(self._segments, self._first_rows, strict=False)), terms)
+        return hits if len(self.file_numbers) == len(self.files) else hits.where(self.live[hits.rows])
+
+    def find_in_paths(self, terms: Terms) -> Hits:
+        """The rows of these hits are files."""
+        tables = ((each.path_postings, file) for each, file in zip(self._segments, self._first_files, strict=False))
+        hits = look_up(tables, terms)
+        return hits.where(self.live_files[hits.rows])
+
+    def details(self, files: Iterable[int]) -> dict[int, Detail]:
+        keys = {file: self.content_keys[file] for file in files}
+        loaded = self._load_details([(self.paths[file], key) for file, key in keys.items() if key not in self._held])
+        return {file: self._held.get(key) or loaded[key] for file, key in keys.items()}
+
+    def passage(self, row: int) -> str:
+        file, symbol = int(self.file_of[row]), self.symbols(np.array([row]))[0]
+        detail = self.details([file])[file]
+        text = detail.text[symbol["text_start"] : symbol["text_end"]]
+        return passage_of(detail.labels[row - self.file_starts[file]], text)

@@ -1,0 +1,99 @@
+"""Text as search terms. A term is a 32-bit hash, so that a whole file is handled in a few array operations."""
+
+import re
+import zlib
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+
+import numpy as np
+import Stemmer
+from numpy.typing import NDArray
+
+Terms = NDArray[np.uint32]
+Rows = NDArray[np.intp]
+
+
+class Field(IntEnum):
+    """Where a term occurs. Each value is mixed into its terms, so that all fields share one table."""
+
+    TEXT = 0
+    PAIR = 0x1B873593
+    """Two words that follow each other, which is how quoted messages and pasted lines are found."""
+    NAME = 0x2545F491
+    OWNER = 0x3C6EF372
+    DEFINES = 0x4F1BBCDC
+    """This and the next two hold exact names."""
+    USES = 0x5BD1E995
+    EXTENDS = 0x6A09E667
+
+
+_TO_WORDS = bytes(byte if byte > 127 or byte == 0 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
+_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"([{_IDEOGRAPHS}]+)|([^\W{_IDEOGRAPHS}]+)")
+_PIECE = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+# Longer runs are hashes and encoded data.
+_LONGEST_WORD = 80
+_WORDS_REMEMBERED = 200_000
+_STARTS_WORD = 1 << 32
+_STARTS_ROW = 1 << 33
+_PAIR_MIX = np.uint32(0x9E3779B1)
+
+_stem = Stemmer.Stemmer("english", 0).stemWord
+
+
+def hash_name(name: str) -> int:
+    return zlib.crc32(name.encode(errors="replace"))
+
+
+def name_terms(names: Iterable[str], field: Field) -> Terms:
+    return np.fromiter((hash_name(name) ^ field for name in names), np.uint32)
+
+
+def split_word(word: str) -> list[str]:
+    """The stems of an identifier's pieces, after the whole of it if there are several."""
+    pieces = [piece.lower() for piece in _PIECE.findall(word)]
+    stems = [_stem(piece) for piece in pieces if len(piece) > 1]
+    return [_stem("".join(pieces)), *stems] if len(pieces) > 1 else stems
+
+
+class _Expansions(dict[bytes, bytes]):
+    """Each word's terms, packed. A repository uses the same few thousand words over and over."""
+
+    def __missing__(self, raw: bytes) -> bytes:
+        if len(self) > _WORDS_REMEMBERED:
+            self.clear()
+        codes = [_STARTS_ROW] if raw == b"\0" else []
+        for ideographs, word in _WORD.findall(raw.decode(errors="replace")):
+            # Chinese and Japanese have no spaces, and most of their words are two characters long.
+            codes += [hash_name(ideographs[at : at + 2]) for at in range(len(ideographs) - 1 or 1) if ideographs]
+            if 1 < len(word) <= _LONGEST_WORD and not word.startswith("0x") and (terms := split_word(word)):
+                codes += [hash_name(terms[0]) | _STARTS_WORD, *map(hash_name, terms[1:])]
+        packed = self[raw] = np.array(codes, np.uint64).tobytes()
+        return packed
+
+
+_expansions = _Expansions()
+
+
+def terms_of(texts: Sequence[str], field: Field = Field.TEXT) -> tuple[Terms, Rows]:
+    """Every term of every text, in order, with the text's place in `texts`."""
+    codes, rows = _encode(texts)
+    return codes.astype(np.uint32) ^ np.uint32(field), rows
+
+
+def terms_and_pairs_of(texts: Sequence[str]) -> tuple[tuple[Terms, Rows], tuple[Terms, Rows]]:
+    """The `TEXT` terms and the `PAIR` terms, from one reading."""
+    codes, rows = _encode(texts)
+    terms, starts_word = codes.astype(np.uint32), codes >= _STARTS_WORD
+    words, word_rows = terms[starts_word], rows[starts_word]
+    together = word_rows[1:] == word_rows[:-1]
+    pairs = (words[:-1] * _PAIR_MIX + words[1:]) ^ np.uint32(Field.PAIR)
+    return (terms, rows), (pairs[together], word_rows[1:][together])
+
+
+def _encode(texts: Sequence[str]) -> tuple[NDArray[np.uint64], Rows]:
+    joined = " \0 ".join(text.replace("\0", " ") for text in texts)
+    words = joined.encode(errors="replace").translate(_TO_WORDS).split()
+    codes = np.frombuffer(b"".join(map(_expansions.__getitem__, words)), np.uint64)
+    is_term = codes != _STARTS_ROW
+    return codes[is_term], np.cumsum(~is_term)[is_term]

@@ -1,0 +1,121 @@
+"""Makes records on every core.
+
+The workers are plain child processes. multiprocessing would run the caller's main script again or fork a threaded
+server, and would lose the whole pool to one file that crashes a grammar.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain, islice
+from typing import IO, cast
+
+from indexers.notices import Skip
+from indexers.records import Record, Searchable, record_of
+
+File = tuple[str, bytes]
+
+_BATCH_BYTES = 128 * 1024
+# Starting a worker takes as long as reading about this many batches.
+_BATCHES_WORTH_WORKERS = 6
+# One process saves what the workers make, and cannot keep up with more.
+_MOST_WORKERS = 12
+_FAILED = Record(Searchable(skip=Skip("unparsable", "reading it failed")))
+
+
+def records_of(files: Iterable[File]) -> Iterator[list[tuple[File, Record]]]:
+    """Batches of records, in order. Only a few batches of `files` are in memory at a time."""
+    batches = _batches(files)
+    opening = list(islice(batches, _BATCHES_WORTH_WORKERS))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if len(opening) < _BATCHES_WORTH_WORKERS or not sys.executable:
+        for batch in chain(opening, batches):
+            yield [(file, record_or_skip(*file)) for file in batch]
+        return
+    workers = min(cores, _MOST_WORKERS)
+    pool = _Pool()
+    try:
+        with ThreadPoolExecutor(workers) as threads:
+            running: deque[Future[list[tuple[File, Record]]]] = deque()
+            for batch in chain(opening, batches):
+                running.append(threads.submit(pool.run, batch))
+                if len(running) > 6 * workers:
+                    yield running.popleft().result()
+            yield from (future.result() for future in running)
+    finally:
+        pool.close()
+
+
+def record_or_skip(path: str, data: bytes) -> Record:
+    try:
+        return record_of(path, data)
+    except Exception as fault:
+        # One odd file must not stop a run.
+        return Record(Searchable(skip=Skip("unparsable", f"reading it failed with {type(fault).__name__}")))
+
+
+def _batches(files: Iterable[File]) -> Iterator[list[File]]:
+    batch, size = [], 0
+    for file in files:
+        batch.append(file)
+        size += len(file[1])
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class _Pool:
+    """One worker for each thread that calls `run`."""
+
+    def __init__(self) -> None:
+        self._workers: dict[int, subprocess.Popen[bytes]] = {}
+
+    def run(self, batch: list[File]) -> list[tuple[File, Record]]:
+        thread = threading.get_ident()
+        worker = self._workers[thread] = self._workers.get(thread) or _start_worker()
+        try:
+            _send(batch, cast(IO[bytes], worker.stdin))
+            return list(zip(batch, pickle.load(cast(IO[bytes], worker.stdout)), strict=True))
+        except (EOFError, OSError, pickle.UnpicklingError):
+            _stop(self._workers.pop(thread))
+            return [(batch[0], _FAILED)] if len(batch) == 1 else [self.run([file])[0] for file in batch]
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            _stop(worker)
+
+
+def _start_worker() -> subprocess.Popen[bytes]:
+    # -P keeps the current folder, which may be a stranger's repository, off the import path.
+    imports = os.pathsep.join(folder for folder in sys.path if folder)
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __spec__.name],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": imports, "OPENBLAS_NUM_THREADS": "1"},
+    )
+
+
+def _stop(worker: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError), worker:
+        worker.kill()
+
+
+def _send(message: object, pipe: IO[bytes]) -> None:
+    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()
+
+
+if __name__ == "__main__":
+    with suppress(EOFError):
+        while True:
+            _send([record_or_skip(*file) for file in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)
