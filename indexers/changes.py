@@ -9,25 +9,29 @@ from pathlib import Path
 
 from indexers.git import Repository, find_repository, run_git
 from indexers.outline import Span
-from indexers.reading import read_file
+from indexers.reading import MAX_FILE_BYTES, is_notebook, read_file
 from indexers.stamps import Stamp, stamp_at
 
 # With no context lines, each line of content starts with a sign, so only a header can match.
 _HEADER = re.compile(
-    rb"^(?:diff --git .*\n(?:[^-+@\n].*\n)*?--- .*\n\+\+\+ (?P<path>.*)"
+    rb"^(?:diff --git .*\n(?:(?!diff )[^-+@\n].*\n)*--- .*\n\+\+\+ (?P<path>.*)"
     rb"|@@ -\S+ \+(?P<first>\d+)(?:,(?P<count>\d+))? @@)",
     re.MULTILINE,
 )
-_DIFF = ("diff-index", "--patch", "--unified=0", "--relative", "--no-prefix", "--find-renames", "--irreversible-delete")
+_DIFF = (
+    # Git prints no lines of a larger file, and we index none.
+    *("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}", "diff-index", "--patch", "--unified=0", "--relative"),
+    *("--no-prefix", "--find-renames", "--irreversible-delete", "--ignore-cr-at-eol", "HEAD", "--", "."),
+)
 
 
 def uncommitted_changes(root: Path) -> dict[str, tuple[Span, ...]]:
     """The lines of each current file under `root` that differ from HEAD, staged or not.
 
-    A deletion marks the line before it. An untracked file has no spans. Empty with no git or no commit.
+    A deletion marks the line before it. An untracked file has no spans; nor has a notebook, whose lines on disk are
+    not those that we show. Empty with no git or no commit.
     """
-    # An editor that saves other line ends has changed no line.
-    diff = run_git(root, *_DIFF, "--ignore-cr-at-eol", "HEAD", "--")
+    diff = run_git(root, *_DIFF)
     if diff is None:
         return {}
     untracked = (run_git(root, "ls-files", "--others", "--exclude-standard", "-z") or b"").split(b"\0")
@@ -77,7 +81,8 @@ def _changed_lines(diff: bytes) -> dict[str, tuple[Span, ...]]:
         else:
             first = max(int(header["first"]), 1)
             spans.append((first, first + max(int(header["count"] or 1), 1) - 1))
-    return {path: tuple(spans) for path, spans in files.items() if spans and path != "/dev/null"}
+    files.pop("/dev/null", None)
+    return {path: () if is_notebook(path) else tuple(spans) for path, spans in files.items() if spans}
 
 
 def _header_path(name: bytes) -> str:

@@ -25,6 +25,7 @@ _SAFE_SETTINGS = (
     # Commands.
     *("core.fsmonitor=", f"core.hooksPath={os.devnull}", "log.showSignature=false", "format.pretty=medium"),
     *("gpg.program=", "gpg.openpgp.program=", "gpg.x509.program=", "gpg.ssh.program="),
+    "log.diffMerges=separate",
     # A clone can carry a bare repository, configuration included, as an ordinary folder.
     "safe.bareRepository=explicit",
     # Files anywhere on the disk.

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from indexers.notebooks import notebook_source
 from indexers.notices import Skip
@@ -58,11 +58,11 @@ def skip_by_name(name: str) -> Skip | None:
 
 
 def skip_by_size(path: str, size: int) -> Skip | None:
-    limit = MAX_NOTEBOOK_BYTES if _is_notebook(path) else MAX_FILE_BYTES
+    limit = MAX_NOTEBOOK_BYTES if is_notebook(path) else MAX_FILE_BYTES
     return Skip("too_large", f"{size:,} bytes; the limit is {limit:,}") if size > limit else None
 
 
-def skip_for_error(error: OSError | ValueError) -> Skip:
+def skip_for_error(error: Exception) -> Skip:
     if isinstance(error, FileNotFoundError | NotADirectoryError):
         return Skip("missing", "there is no such file")
     return Skip("unreadable", getattr(error, "strerror", None) or "not a valid path")
@@ -71,21 +71,27 @@ def skip_for_error(error: OSError | ValueError) -> Skip:
 def read_file(root: Path, path: str) -> bytes | Skip:
     """The content of a regular file under `root`. Never blocks, leaves the root or raises."""
     try:
-        base = Path(os.path.realpath(root))
-        target = Path(os.path.realpath(base / path))
-        if not target.is_relative_to(base):
+        relative = PurePath(path)
+        if relative.anchor:
             return OUTSIDE_ROOT
-        if not RECORD_FOLDERS.isdisjoint(target.parts[len(base.parts) : -1]):
+        target = os.path.realpath(root / relative) + os.sep
+        # Most roots are real paths already, and resolving one costs more than reading a file.
+        base = f"{root}{os.sep}"
+        if not target.startswith(base):
+            base = os.path.realpath(root).rstrip(os.sep) + os.sep
+        if not target.startswith(base):
+            return OUTSIDE_ROOT
+        if not RECORD_FOLDERS.isdisjoint(target[len(base) :].split(os.sep)[:-2]):  # noqa: PTH206
             return VERSION_CONTROL
-        return _read_regular(target, path)
-    except (OSError, ValueError) as error:
+        return _read_regular(target[:-1], path)
+    except (OSError, ValueError, RecursionError) as error:
         return skip_for_error(error)
 
 
 def source_text(path: str, data: bytes) -> str | Skip:
     """The text to index for a file, unless it is binary or minified. A notebook gives its cells."""
     text = decode(data)
-    if _is_notebook(path):
+    if is_notebook(path):
         cells = notebook_source(text)
         return cells if isinstance(cells, Skip) else skip_by_size("", len(cells)) or cells
     sample = text[:_BINARY_SAMPLE]
@@ -96,7 +102,7 @@ def source_text(path: str, data: bytes) -> str | Skip:
     return text
 
 
-def _is_notebook(path: str) -> bool:
+def is_notebook(path: str) -> bool:
     return path.lower().endswith(".ipynb")
 
 
@@ -107,9 +113,9 @@ def _is_minified(text: str) -> bool:
     return in_long_lines >= max(_MINIFIED_CHARACTERS, _MINIFIED_SHARE * len(text))
 
 
-def _read_regular(target: Path, path: str) -> bytes | Skip:
+def _read_regular(target: str, path: str) -> bytes | Skip:
     # Opening a device can have effects of its own, so look first.
-    status = target.stat()
+    status = os.stat(target)  # noqa: PTH116
     if not stat.S_ISREG(status.st_mode):
         return SPECIAL_FILE
     if skip := skip_by_size(path, status.st_size):

@@ -128,6 +128,8 @@ class RuleReader:
         if not present:
             return scope
         folder, depth = self._root / scope.prefix, len(scope.names)
+        if scope.prefix and ".git" in present:
+            self.sources[str(folder / ".git" / "HEAD")] = stamp_at(folder / ".git" / "HEAD")
         if scope.prefix and ".git" in present and (inner := find_repository(folder)) and inner.top == folder:
             if _is_foreign(scope):
                 return replace(scope, inherited=NESTED_REPOSITORY)

@@ -1,6 +1,7 @@
 """Tells that a file has changed without reading it."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 Stamp = tuple[int, int, int, int]
@@ -28,6 +29,27 @@ def stamp_at(path: str | Path) -> Stamp | None:
         return stamp_of(os.lstat(path))
     except (OSError, ValueError):
         return None
+
+
+def changed_stamps(base: str, known: Iterable[tuple[str, Stamp | None]]) -> list[str]:
+    """The paths under `base` that no longer have their stamp."""
+    # Starting from an open folder spares the system the walk down to it, for each of thousands of paths.
+    try:
+        folder = os.open(base, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
+    except OSError:
+        folder = None
+    start, changed = base if folder is None else "", []
+    try:
+        for path, stamp in known:
+            try:
+                if stamp_of(os.lstat(start + path or ".", dir_fd=folder)) != stamp:
+                    changed.append(path)
+            except OSError:
+                changed.append(path)
+    finally:
+        if folder is not None:
+            os.close(folder)
+    return changed
 
 
 def is_unsettled(stamp: Stamp, now_ns: int) -> bool:

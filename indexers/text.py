@@ -3,10 +3,11 @@
 import re
 
 # What editors and Windows save today. Left to choose among all that it knows, chardet takes some ASCII for UTF-7 or
-# HZ, and a short Western file for a DOS or Mac code page.
+# HZ, and a short Western file for a DOS or Mac code page. cp1250 is left out because it wins over cp1252 for
+# words such as "naïve" and "año".
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")

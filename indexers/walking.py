@@ -10,12 +10,14 @@ from msgspec import Struct
 from indexers.notices import Skip
 from indexers.reading import OUTSIDE_ROOT, SPECIAL_FILE, skip_by_name, skip_by_size, skip_for_error
 from indexers.scopes import NESTED_REPOSITORY, RULE_NAMES, RuleReader, Scope, TrackedFiles
-from indexers.stamps import Stamp, is_unsettled, stamp_at, stamp_of
+from indexers.stamps import Stamp, changed_stamps, is_unsettled, stamp_at, stamp_of
 from indexers.text import well_formed
 
 BAD_NAME = Skip("bad_name", "its name is not valid Unicode")
 _JUNCTION = 0xA0000003
 """The reparse tag of Windows' link to a folder, which `lstat` shows as a folder."""
+_CHANGEABLE_REASONS = frozenset({"too_large", "link", "broken_link", "outside_root"})
+"""These can stop holding while the folder's entries stay the same."""
 _IN_DOUBT = (-1, 0, 0, 0)
 """Stands for a stamp that was too fresh to trust. It equals no real one."""
 
@@ -37,7 +39,7 @@ class Walk:
         self._before_listing = before_listing
         self._folders: dict[str, _Folder] = {}
         self._rule_files: dict[str, dict[str, Stamp | None]] = {}
-        self._oversized: set[str] = set()
+        self._changeable: set[str] = set()
         self._waiting: list[Scope | None] = []
         self.repositories: dict[str, TrackedFiles] = {}
         self.stamps: dict[str, Stamp] = {}
@@ -51,17 +53,20 @@ class Walk:
         """Catch up with the disk: with the `reported` paths, or with all if None."""
         self._now_ns = now_ns
         doubtful, self.unsettled = self.unsettled, set()
-        self._follow_rules()
         if "" not in self._folders:
             self._open(None)
-        elif reported is None:
+            return
+        if reported is None:
             self._sweep()
         else:
             # In order, so that a folder is dealt with before what was in it.
             for path in sorted(reported):
                 self._close(path + "/")
                 self._examine(path)
-        for path in doubtful:
+        # After the entries, so that no folder is read again once a link has taken its place.
+        self._follow_rules()
+        # A link's reason depends on other entries.
+        for path in doubtful | (self._changeable if self.touched or reported is None else set()):
             self._examine(path)
 
     def forget(self) -> None:
@@ -94,13 +99,9 @@ class Walk:
                 self._examine(path)
 
     def _sweep(self) -> None:
-        base = self._base
-        for prefix in [prefix for prefix, folder in self._folders.items() if stamp_at(base + prefix) != folder.stamp]:
+        for prefix in changed_stamps(self._base, ((prefix, folder.stamp) for prefix, folder in self._folders.items())):
             self._relist(prefix)
-        for path in [
-            *self._oversized,
-            *(path for path, stamp in self.stamps.items() if stamp_at(base + path) != stamp),
-        ]:
+        for path in changed_stamps(self._base, self.stamps.items()):
             self._examine(path)
 
     def _relist(self, prefix: str) -> None:
@@ -238,12 +239,12 @@ class Walk:
             self.touched = True
             self.stamps.pop(path, None)
             self.skipped.pop(path, None)
-            self._oversized.discard(path)
+            self._changeable.discard(path)
             self.unsettled.discard(path)
         if isinstance(outcome, Skip):
             self.skipped[path] = outcome
-            if outcome.reason == "too_large":
-                self._oversized.add(path)
+            if outcome.reason in _CHANGEABLE_REASONS:
+                self._changeable.add(path)
         elif outcome:
             self.stamps[path] = outcome
             if is_unsettled(outcome, self._now_ns):
