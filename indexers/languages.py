@@ -36,29 +36,36 @@ _JS_TESTS = r"test[-_.]|.*[-_.](?:tests?|spec|test-d|cy)\.\w+$"
 _C_TESTS = r"test[-_.]|.*(?:[-_](?:unit)?tests?|[a-z]Tests?)\.\w+$"
 _CLASS_TESTS = r".*(?:Tests?|[a-z]IT)\.\w+$"
 _CLASS_SPECS = r".*(?:Tests?|Spec|Suite)\.\w+$"
-_CPP_TEXT = r"(?m)^[ \t]*(?:template\s*<|namespace\s+[\w{]|class\s+\w+[^;\n]*$|(?:public|private):|#include <[a-z_]+>)"
+_CPP_TEXT = r"(?m)^[ \t]*+(?:template ?<|namespace [\w{]|class \w[^;\n]*+$|(?:public|private):|#include <[a-z_]+>)"
 
 # Grammars see no macro's definition, so these rewrites guess what common shapes of macro stand for.
 _MACRO = r"(?:[A-Z][A-Z\d]*+_[A-Z\d_]++|[A-Z]*API)\b"
 _MACRO_ARGUMENTS = r"(?:\((?:[^()\n]|\([^()\n]*+\))*+\))?+"
+_BEFORE_DECLARATION = r"(?=[ \t]++[A-Za-z_~]|[ \t]*+\n\s*+(?:auto|void|inline|static|template)\b)"
 _C_REWRITES = (
     # Of two branches that each open a block, only the first can stay.
     (r"^[ \t]*+#[ \t]*+el(?:se|if).*+\n(?:[^#{}\n]*+\n){0,4}+[^#{}\n]*+\{[ \t]*+\n(?=[ \t]*+#[ \t]*+e)", ""),
     (r"^[ \t]*+#[ \t]*+(?:if|el|endif)(?:.*\\\n)*+(?:(?!/\*).)*+", ""),
     (r"__(?<!\w__)(?:init|exit|user|iomem|rcu|percpu|force|always_inline|must_check|maybe_unused|cold|sched)\b", ""),
+    (r"\n#undef .*", ""),
     # A macro with a line to itself.
     (rf"^(?<!\\\n)(?<!,\n){_MACRO}{_MACRO_ARGUMENTS}[ \t]*+$(?!\s*+\{{)", ""),
 )
 _CPP_REWRITES = (
     *_C_REWRITES,
+    # Macros for keywords, and one that ends a template's parameters.
+    (rf"if {_MACRO}(?= \()", "if"),
+    (r"\n *+[A-Z]++_TRY(?= \{)", "\ntry"),
+    (r"\n *+[A-Z]++_CATCH(?= ?\()", "\ncatch"),
+    (r",\s*+[A-Z_]*ENABLE_IF\([^;{}]{1,400}?\)(?=>\s)", ""),
+    (r"unsigned(?=\()", "cast"),
     # A macro before a declaration or a class's name, and one after a function's parameters.
-    (rf"(?<![\w#])(?<!define ){_MACRO}(?=[ \t]++[A-Za-z_~]|[ \t]*+\n\s*+(?:auto|void|inline|static|template)\b)", ""),
-    (rf"(?:(?<=\) )|(?<=\) const )){_MACRO}(?=\s*+(?:[{{:]|->))", ""),
+    (rf"(?=[A-Z])(?<![\w#])(?<!define ){_MACRO}(?:\(\"\w*+\"\))?{_BEFORE_DECLARATION}", ""),
+    (rf"(?=[A-Z])(?:(?<=\) )|(?<=\) const )){_MACRO}(?=\s*+(?:[{{:]|->))", ""),
 )
 # A macro that wraps whole items, as `cfg_io! { pub fn ... }` does, reads well as an extern block.
-_RUST_REWRITES = (
-    (r"\b[a-z_]{5,}+!(?= \{\n\s*+(?:#\[|///|(?:pub|fn|impl|use|mod|struct|enum|trait|async|unsafe)\b))", "extern"),
-)
+_RUST_ITEM = r"#!?\[|//|cfg_|(?:pub|(?:async |unsafe )?(?:fn|impl)|use|mod|struct|enum|trait|const|type)\b"
+_RUST_REWRITES = ((rf"\n[ ]*+(?!select|quote)\w{{5,}}+!(?= \{{\n\s*+(?:{_RUST_ITEM}))", "\nextern"),)
 
 # fmt: off
 LANGUAGES = (
@@ -103,7 +110,8 @@ _VENDORED_FOLDERS = re.compile(
 _TEST_FOLDERS = re.compile(
     r"^(?:testing|t)/"
     r"|(?:^|/)(?:tests|__tests?__|__mocks__|__snapshots__|test[-_]?(?:data|suite)|e2e|(?:unit|integration)[-_]?tests?)/"
-    r"|^(?:test|specs?|fixtures)/|(?:^|/)src/(?:test|it|\w+test|testfixtures)/|\.\w*tests?/|[-_]tests/"
+    r"|^(?:test|specs?|fixtures)/|(?:^|/)src/(?:it|(?:android|common|jvm|js|native)?test|testfixtures)/"
+    r"|\.(?:unit|integration)?tests?/|[-_]tests/"
 )
 _NESTED_TEST_FOLDERS = re.compile(r"/(?:test|spec)/")
 _JVM_PACKAGES = re.compile(r"(?<=src/main/).*")

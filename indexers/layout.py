@@ -15,6 +15,7 @@ class Layout:
 
     def __init__(self, source: bytes) -> None:
         self.source = source
+        self.last_column = (0, 0)
         self.docstrings: dict[int, Node] = {}
         self.wrappers: dict[int, Node] = {}
         self.comment_starts: dict[int, int] = {}
@@ -58,15 +59,17 @@ class Layout:
             self.comment_starts[self._trim(end)] = start
         else:
             self.attribute_ends[start] = end
-        ends_line = self.source[end - 1] == ord("\n") or self._is_blank_after(end)
-        if self._trim(start) <= start - node.start_point[1] and (ends_line or not is_comment):
+        if _skip(_INDENT, self.source, start - node.start_point[1]) < start:
+            return
+        if not is_comment or self.source[end - 1] == ord("\n") or self._is_blank_after(end):
             first, last = lines_of(node)
             self.leading[last] = (first, is_comment)
 
     def _lead_in(self, line: int) -> tuple[int, Span | None]:
         """The first line of the comments and attributes right above `line`, and the nearest run of comments."""
         doc = None
-        while above := self.leading.get(line - 1):
+        # Of several definitions that start on one line, the first takes them.
+        while above := self.leading.pop(line - 1, None):
             first, is_comment = above
             if is_comment and (doc is None or doc[0] == line):
                 doc = (first, doc[1] if doc else line - 1)
@@ -90,7 +93,12 @@ class Layout:
         start = _skip(_INDENT, self.source, header_end)
         if self._is_blank_after(self.comment_ends.get(start, start)):
             return 0
-        return len(self.source[self.source.rfind(b"\n", 0, start) + 1 : start].decode(errors="ignore"))
+        # Counting on from the last answer keeps one long line of many definitions linear.
+        place, column = self.last_column if self.last_column[0] <= start else (0, 0)
+        if (line_break := self.source.rfind(b"\n", place, start)) >= 0:
+            place, column = line_break + 1, 0
+        self.last_column = (start, column + len(self.source[place:start].decode(errors="ignore")))
+        return self.last_column[1]
 
     def _is_blank_after(self, place: int) -> bool:
         end = _skip(_INDENT, self.source, place)

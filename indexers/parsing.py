@@ -30,8 +30,11 @@ _HOLDS_METHODS = ("class", "type", "extension")
 _NEVER_LOCAL = ("variable", "prototype")
 # Longer than any name a person types; it keeps a test's title, or a chain of calls, from costing more than a name.
 _MAX_NAME_BYTES = 160
+# With its type arguments, a C++ name can fill several lines.
+_MAX_PATH_BYTES = 1000
 
-_LAST_NAME = re.compile(r"(?<!\w)[^\W\d]\w*+(?=[?!]*$)")
+# For reversed text, which spares a search.
+_LAST_NAME = re.compile(r"[?!]*+(\w++)")
 _TYPE_ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
 _OPERATOR = re.compile(r"\boperator\b *+(?:\(\)|[^(\n]*+)")
 _PATH_PART = re.compile(r"[\w~$]+")
@@ -89,17 +92,20 @@ class _Findings:
 
     def _add_reference(self, pattern: int, kind: ReferenceKind, node: Node, receivers: list[Node] | None) -> None:
         start, end = node.byte_range
-        if start == end or (start in self.used and self.used[start][0] <= pattern):
+        if not 0 < end - start <= _MAX_NAME_BYTES or (start in self.used and self.used[start][0] <= pattern):
             return
+        name = self.source[start:end].decode(errors="ignore")
         receiver = self._receiver(receivers[0]) if receivers else ""
-        self.used[start] = (pattern, Reference(node.start_point[0] + 1, self._text(start, end), kind, receiver))
+        self.used[start] = (pattern, Reference(node.start_point[0] + 1, name, kind, receiver))
 
     def _receiver(self, node: Node) -> str:
         start, end = node.byte_range
-        name = self._text(max(start, end - _MAX_NAME_BYTES), end)
+        name = self.source[start if end - start < _MAX_NAME_BYTES else end - _MAX_NAME_BYTES : end].decode(
+            errors="ignore"
+        )
         if not name.isidentifier():
-            last = None if name.endswith(")") else _LAST_NAME.search(name)
-            name = last[0] if last else "?"
+            last = _LAST_NAME.match(name[::-1])
+            name = last[1][::-1] if last and not last[1][-1].isdigit() else "?"
         return "self" if name in self.self_words else name
 
     def references(self) -> tuple[Reference, ...]:
@@ -148,7 +154,7 @@ class _Findings:
         return [*names, name if name.isidentifier() else " ".join(name.split()).strip("\"'`:") or "_"]
 
     def _path(self, node: Node) -> list[str]:
-        text = self._text(*node.byte_range)
+        text = self._text(*node.byte_range, limit=_MAX_PATH_BYTES)
         # An operator's brackets are its name, not type arguments.
         operator = _OPERATOR.search(text)
         text = text[: operator.start()] if operator else text
@@ -157,8 +163,8 @@ class _Findings:
             text, removed = _TYPE_ARGUMENTS.subn("", text)
         return _PATH_PART.findall(text) + ([operator[0].strip()] if operator else [])
 
-    def _text(self, start: int, end: int) -> str:
-        return self.source[start : min(end, start + _MAX_NAME_BYTES)].decode(errors="ignore")
+    def _text(self, start: int, end: int, limit: int = _MAX_NAME_BYTES) -> str:
+        return self.source[start : min(end, start + limit)].decode(errors="ignore")
 
 
 def _name_of(captures: Captures) -> Node:

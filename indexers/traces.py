@@ -32,9 +32,11 @@ class _Format(Struct, frozen=True):
     innermost_last: bool = False
 
 
+# Chinese and Japanese put no space between a sentence and the path in it.
+_PATH_CHARACTER = r"[A-Za-z\d_./\\@~+\u00c0-\u052f-]"
 # Every pattern starts at a line's start, a word's start or a literal, and each repeat in it is bounded or never gives
 # back. That keeps the time linear.
-_WORD_PATH = r"(?<![\w./\\@~+-])(?P<path>(?:[A-Za-z]:)?[\w./\\@~+-]{1,400}+)"
+_WORD_PATH = rf"(?<!{_PATH_CHARACTER})(?P<path>(?:[A-Za-z]:)?{_PATH_CHARACTER}{{1,400}}+)"
 _SPACED_PATH = r"(?P<path>(?:[A-Za-z]:)?[^\n:()\"']{1,400}+)"
 _URL_PATH = r"(?P<path>(?:[a-z-]{2,20}://[^/\s]{0,80}+/?)?(?:[A-Za-z]:)?[^\n:?()]{1,400}+)(?:\?[^\s:]{0,80}+)?"
 _LINE = r"(?P<line>\d{1,7}+)(?!\d)"
@@ -98,7 +100,7 @@ _FORMATS = (
     # Any tool: a quoted path, MSVC and tsc, then GCC's form and its kin (Maven, kotlinc, Bash).
     _Format(":", rf"[\"'](?=[/~.]|[A-Za-z]:){_SPACED_PATH}[\"']?:{_LINE}"),
     _Format("):", rf"{_START}(?:\d++>)?{_SPACED_PATH}\({_LINE}(?:,\d++)*+\) ?: (?:fatal|error|warning|note)"),
-    _Format("", rf"{_WORD_PATH}(?::\[?|\(|: \(|: line |, line ){_LINE}"),
+    _Format("", rf"{_WORD_PATH}(?::\[?|\((?=[\d,]++\) ?:)|: \(|: line |, line ){_LINE}"),
 )
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*+m")
