@@ -4,6 +4,9 @@ import json
 import re
 import sys
 import tomllib
+from collections.abc import Mapping
+from contextlib import nullcontext
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,34 +18,24 @@ from indexers.text import decode
 T = TypeVar("T")
 
 MAX_INPUT_BYTES = 64 * 2**20
+MAX_TOML_BYTES = 2**20
 
 _UNKNOWN_FIELD = re.compile(r"Object contains unknown field `(.*?)`(?: - at `\$(.*)`)?$", re.DOTALL)
 
 
 def read_text(path: str | Path, what: str) -> str:
     """A file's text, however it was saved; `-` is standard input. `what` names it in errors."""
-    try:
-        if str(path) == "-":
-            data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
-        else:
-            with Path(path).expanduser().open("rb") as file:
-                data = file.read(MAX_INPUT_BYTES + 1)
-    except (OSError, ValueError, RuntimeError) as fault:
-        cause = getattr(fault, "strerror", fault)
-        raise CodectxError("unreadable_file", f"Cannot read the {what} {path}: {cause}.", {"path": str(path)}) from None
-    if len(data) > MAX_INPUT_BYTES:
-        message = f"The {what} {path} is larger than the limit of {MAX_INPUT_BYTES // 2**20} MB."
-        raise CodectxError("too_large", message, {"path": str(path), "limit": MAX_INPUT_BYTES})
-    return decode(data)
+    return decode(_read_bytes(path, what, MAX_INPUT_BYTES))
 
 
-def read_toml(path: Path, what: str) -> dict[str, Any]:
+def read_toml(path: Path, what: str) -> Mapping[str, Any]:
+    """The file as it is now. Callers share the result, and must not change it."""
+    data = _read_bytes(path, what, MAX_TOML_BYTES)
     try:
-        return tomllib.loads(read_text(path, what))
-    except (tomllib.TOMLDecodeError, RecursionError) as fault:
-        raise CodectxError(
-            "invalid_file", f"The {what} {path} is not valid TOML: {fault}.", {"path": str(path)}
-        ) from None
+        return _parsed_toml(data)
+    except (ValueError, RecursionError) as fault:
+        message = f"The {what} {path} is not valid TOML: {fault}."
+        raise CodectxError("invalid_file", message, {"path": str(path)}) from None
 
 
 def read_json(path: str | Path, what: str) -> object:
@@ -68,6 +61,25 @@ def checked(data: object, shape: type[T], code: str, what: str) -> T:
             hint = f" Did you mean {meant!r}?" if meant else ""
             raise CodectxError(code, message + hint, {"key": key, "nearest": meant}) from None
         raise CodectxError(code, f"{what} is not valid: {str(fault).replace('`$.', '`').rstrip('.')}.") from None
+
+
+def _read_bytes(path: str | Path, what: str, limit: int) -> bytes:
+    try:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).expanduser().open("rb") as file:
+            data = file.read(limit + 1)
+    except (OSError, ValueError, RuntimeError) as fault:
+        cause = getattr(fault, "strerror", fault)
+        raise CodectxError("unreadable_file", f"Cannot read the {what} {path}: {cause}.", {"path": str(path)}) from None
+    if len(data) > limit:
+        message = f"The {what} {path} is larger than the limit of {limit // 2**20} MB."
+        raise CodectxError("too_large", message, {"path": str(path), "limit": limit})
+    return data
+
+
+# Every request reads its profile again. Keyed by content, the cache cannot be stale.
+@lru_cache(maxsize=32)
+def _parsed_toml(data: bytes) -> dict[str, Any]:
+    return tomllib.loads(decode(data))
 
 
 def _keys_of(shape: type[Any], nested: bool) -> list[str]:

@@ -72,7 +72,7 @@ def _with_bases(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
     """A profile sets only what differs from the one that it extends."""
     if path in heirs:
         raise CodectxError("invalid_profile", f"The profile {path} extends itself.")
-    own = read_toml(path, "profile")
+    own = dict(read_toml(path, "profile"))
     if own.get("version", PROFILE_VERSION) != PROFILE_VERSION:
         message = f"The profile {path} has version {own['version']!r}; this codectx reads version {PROFILE_VERSION}."
         raise CodectxError("invalid_profile", message)

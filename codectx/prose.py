@@ -16,8 +16,8 @@ _FILLER = frozenset(
         """about after all also always an and any are as at be been before but by can could did do does for from had has
         have he her his how if in into is it its may me more must my never no not of on one only or our out she should
         so some than that the their them then there these they this those to up use was we were what when where which
-        who why will with would you your 一个 不是 不要 为什 什么 他们 可以 因为 如何 如果 已经 应该 怎么 我们 所以 时候 没有
-        这个 那个 需要""",
+        who why will with would you your 一个 不是 不要 为什 什么 他们 可以 因为 如何 如果 已经 应该 怎么
+        我们 所以 时候 没有 这个 那个 需要""",
     )
 )
 # A line break ends a sentence unless the next line goes on in lower case, as wrapped prose does.

@@ -1,6 +1,6 @@
 """The user's own settings. Nothing in a repository is ever read as one."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
@@ -23,6 +23,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     version: int = SETTINGS_VERSION
     embedding: EmbedderSettings = field(default_factory=EmbedderSettings)
     cache: CacheSettings = field(default_factory=CacheSettings)
+    models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By a model's name, the facts that replace the catalogue's, or that add a model to it."""
 
 
 def load_settings() -> Settings:
