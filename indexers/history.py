@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from indexers.git import run_git
-from indexers.postings import Scores, bm25, length_norms, look_up, pack_postings, rarity
+from indexers.postings import Scores, length_norms, look_up, pack_postings, rarity, saturated, totals
 from indexers.store import Store
 from indexers.terms import Terms, terms_of
 from indexers.text import decode
@@ -49,12 +49,13 @@ class History:
         hits = look_up([(self._postings, 0)], terms)
         if not len(hits.rows):
             return np.zeros(len(self.paths))
-        scores = bm25(hits, weights * rarity(hits, len(terms), len(self._norms)), self._norms)
+        weights = weights * rarity(hits, len(terms), len(self._norms))
+        scores = totals(hits.rows, saturated(hits, self._norms) * weights[hits.terms], len(self._norms))
         scores[np.argsort(-scores, kind="stable")[_SIMILAR_COMMITS:]] = 0
         return self._by_file((scores / scores.max()) ** 2)
 
     def _by_file(self, by_commit: Scores) -> Scores:
-        return np.bincount(self._files, by_commit[self._commits] * self._shares, len(self.paths)).astype(np.float64)
+        return totals(self._files, by_commit[self._commits] * self._shares, len(self.paths))
 
 
 def read_history(root: Path, store: Store) -> History:

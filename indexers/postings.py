@@ -75,11 +75,15 @@ def rarity(hits: Hits, terms: int, rows: int) -> Scores:
     return np.log1p((np.maximum(rows - frequency, 0) + 0.5) / (frequency + 0.5))
 
 
-def bm25(hits: Hits, weights: Scores, length_norms: NDArray[np.floating]) -> Scores:
-    """A score for every row. `weights` include the terms' rarity; a norm is 1 for a row of average length."""
+def saturated(hits: Hits, length_norms: Scores) -> Scores:
+    """BM25's gain for each hit, before the term's weight. A norm is 1 for a row of average length."""
     counts = hits.counts.astype(np.float64)
-    gains = counts * (_SATURATION + 1) / (counts + _SATURATION * length_norms[hits.rows])
-    return np.bincount(hits.rows, gains * weights[hits.terms], len(length_norms)).astype(np.float64, copy=False)
+    return counts * (_SATURATION + 1) / (counts + _SATURATION * length_norms[hits.rows])
+
+
+def totals(rows: NDArray[np.integer], amounts: Scores, size: int) -> Scores:
+    """The sum of the amounts for each of `size` rows."""
+    return np.bincount(rows, amounts, size).astype(np.float64, copy=False)
 
 
 def length_norms(lengths: NDArray[np.integer], total: int, rows: int, strength: float = 0.75) -> Scores:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from indexers.languages import LANGUAGES, Role, language_of, role_of
 from indexers.postings import Postings, merge_postings, pack_postings
 from indexers.records import SYMBOL, Searchable, Table
-from indexers.terms import Field, hash_name, terms_of
+from indexers.terms import Field, hash_name, name_terms, terms_of
 
 ROLES: tuple[Role, ...] = get_args(Role)
 FAMILIES = ("", *dict.fromkeys(language.family for language in LANGUAGES))
@@ -27,7 +27,7 @@ class Segment(Struct, frozen=True):
     symbols: Table
     postings: Postings
     path_postings: Postings
-    """Its rows are files: `TEXT` terms of the whole path, and `NAME` terms of the file's name."""
+    """Its rows are files: `TEXT` terms of the whole path, and the `NAME` and `DEFINES` terms of its module's name."""
 
 
 def segment_of(entries: Sequence[tuple[str, bytes, Searchable]]) -> Segment:
@@ -42,7 +42,9 @@ def segment_of(entries: Sequence[tuple[str, bytes, Searchable]]) -> Segment:
     files["order"] = [hash_name(path) for path in paths]
     first_rows = (np.cumsum(files["symbols"]) - files["symbols"]).tolist()
     postings = merge_postings([np.frombuffer(searchable.postings, np.uint64) for *_, searchable in entries], first_rows)
-    path_postings = pack_postings([terms_of(paths), terms_of([module_name(path) for path in paths], Field.NAME)])
+    modules = [module_name(path) for path in paths]
+    exact_names = (name_terms(modules, Field.DEFINES), np.arange(len(paths)))
+    path_postings = pack_postings([terms_of(paths), terms_of(modules, Field.NAME), exact_names])
     return Segment(paths, [key for _, key, _ in entries], files, symbols, postings, path_postings)
 
 

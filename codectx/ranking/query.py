@@ -1,0 +1,101 @@
+"""Reads a query as people write one: a title, prose, code, a trace, and the template around them."""
+
+import re
+
+from msgspec import Struct
+
+from indexers.traces import Frame, frames_in
+
+# Past this a query is a pasted log, and its two ends say what the middle does.
+_MOST_CHARACTERS = 40_000
+_LONGEST_TITLE = 300
+
+_TEMPLATE_LINE = re.compile(
+    r"""\s*(?:
+        \#{2,6}\s.{0,60}                        # a heading
+      | \*\*[^*`]{1,60}\*\*:?                   # a heading in bold
+      | [-*]\s\[[ xX]\].*                       # a checklist
+      | _No\ response_ | Description
+      | [\w .()-]{1,30}[:=\s]\s{0,30}v?\d+\.\d[\w.+-]{0,30} | [\w .-]{1,30}:\ None  # a list of versions
+    )\s*""",
+    re.VERBOSE,
+)
+_TITLE_TAG = re.compile(r"^(?:#+ |\[[\w ]{1,20}\]:?|(?:bug|fix|feat|feature|enh|issue)(?: report| request)?:)\s*", re.I)
+_LINK = re.compile(r"https?://[^\s/]+(\S*)")
+_CODE_LINE = re.compile(r"\s*(?:>>>|\.\.\.|\$ |In \[|File \"|at |def |class |import |from \S+ import )|[ \t]+\S")
+_WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_CHAIN = re.compile(r"(?<![A-Za-z0-9_])[A-Za-z_][A-Za-z0-9_]*+(?:(?:\.|::|->|#|\\)[A-Za-z_][A-Za-z0-9_]*+)++")
+_CALLED = re.compile(r"(?<![A-Za-z0-9_])([A-Za-z_][A-Za-z0-9_]*+)\(")
+_QUOTED = re.compile(r"`([^`\n]{1,200})`")
+_SPELLED_AS_CODE = re.compile(r"_|[a-z][A-Z]|[A-Z]{2}[a-z]")
+_PATH = re.compile(r"(?<![A-Za-z0-9_./\\-])[A-Za-z0-9_./\\-]{3,300}+")
+_ERROR_LINE = re.compile(r"(?i)(?:error|exception|warning|panic(?:ked)?|fatal)\b[^:\n]{0,20}: .*")
+
+
+class Query(Struct, frozen=True):
+    title: str
+    prose: str
+    code: str
+    errors: str
+    """The messages of exceptions and compilers. They are in `prose` or `code` too."""
+    words: frozenset[str]
+    identifiers: frozenset[str]
+    """The words that are spelled, quoted or used as code."""
+    prose_identifiers: frozenset[str]
+    title_words: frozenset[str]
+    members: frozenset[tuple[str, str]]
+    """Each owner and member in a chain such as `shop.Cart.total`."""
+    paths: tuple[str, ...]
+    """Whatever may be a file's path or a module's, with `/` between its parts."""
+    frames: tuple[Frame, ...]
+
+
+def read_query(text: str) -> Query:
+    if len(text) > _MOST_CHARACTERS:
+        text = f"{text[: _MOST_CHARACTERS // 2]}\n{text[-_MOST_CHARACTERS // 2 :]}"
+    text = _without_comments(text.replace("\r\n", "\n")).strip()
+    frames = tuple(frames_in(text))
+    text = _LINK.sub(lambda link: link[1].partition("?")[0].rstrip("/").rpartition("/")[2], text)
+    prose, code = _prose_and_code(text.split("\n"))
+    errors = "\n".join(_ERROR_LINE.findall(text))
+    # A bare trace has its gist at the end.
+    title = _TITLE_TAG.sub("", prose[0]) if prose and not prose[0].startswith("Traceback") else errors or text
+    kept = "\n".join(prose + code)
+    chains = [_WORD.findall(chain) for chain in _CHAIN.findall(kept)]
+    paths = [path.replace("\\", "/").strip(".") for path in _PATH.findall(kept) if "." in path or "/" in path]
+    return Query(
+        title=title[:_LONGEST_TITLE],
+        prose="\n".join(prose),
+        code="\n".join(code),
+        errors=errors,
+        words=frozenset(_WORD.findall(kept)),
+        identifiers=_identifiers(kept),
+        prose_identifiers=_identifiers("\n".join(prose)),
+        title_words=frozenset(_WORD.findall(title[:_LONGEST_TITLE])),
+        members=frozenset(pair for chain in chains for pair in zip(chain, chain[1:], strict=False)),
+        paths=tuple(dict.fromkeys([*paths, *("/".join(chain) for chain in chains)])),
+        frames=frames,
+    )
+
+
+def _without_comments(text: str) -> str:
+    """A template's instructions to the reporter are HTML comments."""
+    first, *rest = text.split("<!--")
+    return first + "".join(after if closed else inside for inside, closed, after in (p.partition("-->") for p in rest))
+
+
+def _prose_and_code(lines: list[str]) -> tuple[list[str], list[str]]:
+    prose: list[str] = []
+    code: list[str] = []
+    fenced = False
+    for line in lines:
+        if line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2:
+            fenced = not fenced
+        elif line.strip() and not (prose and len(line) < _LONGEST_TITLE and _TEMPLATE_LINE.fullmatch(line)):
+            (code if fenced or _CODE_LINE.match(line) else prose).append(line)
+    return prose, code
+
+
+def _identifiers(text: str) -> frozenset[str]:
+    marked = " ".join([*_QUOTED.findall(text), *_CHAIN.findall(text), *_CALLED.findall(text)])
+    return frozenset(_WORD.findall(marked)) | {word for word in _WORD.findall(text) if _SPELLED_AS_CODE.search(word)}
