@@ -69,7 +69,7 @@ def test_a_download_that_hangs_ends_in_an_error(tmp_path, monkeypatch):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path))
         monkeypatch.setattr(vocabularies, "DOWNLOAD_SECONDS", 0.3)
-        with pytest.raises(CodectxError, match=r"p50k_base .* no answer in 0.3 s.*TIKTOKEN_CACHE_DIR"):
+        with pytest.raises(CodectxError, match=r"p50k_base .*no answer in 0.3 s.*TIKTOKEN_CACHE_DIR"):
             counter_for("p50k_base")
         # The abandoned download must reach this proxy before the variables are restored.
         silent_proxy.settimeout(30)
