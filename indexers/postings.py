@@ -37,7 +37,9 @@ class Hits(Struct, frozen=True):
 
 
 def pack_postings(occurrences: Iterable[tuple[Terms, Rows]]) -> Postings:
-    codes = [terms.astype(np.uint64) << _TERM_SHIFT | rows.astype(np.uint64) << _ROW_SHIFT for terms, rows in occurrences]
+    codes = [
+        terms.astype(np.uint64) << _TERM_SHIFT | rows.astype(np.uint64) << _ROW_SHIFT for terms, rows in occurrences
+    ]
     distinct, counts = np.unique(np.concatenate(codes), return_counts=True)
     return distinct | np.minimum(counts, _MOST_COUNTED).astype(np.uint64)
 

@@ -9,6 +9,8 @@ from functools import lru_cache
 
 Found = tuple[int, int, str]
 """Start, end and kind."""
+CONTINUED = ""
+"""The kind of a further line of the same secret."""
 
 # Names keep to words. In random text, about every other character is at one of these turns.
 _ODD_TURN = re.compile(rb"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z](?![a-z]{2}))|[A-Z](?=[a-z][A-Z])")
@@ -28,10 +30,10 @@ _KEY_PREFIX = re.compile(
 )
 
 _KEY_HEADER = re.compile(rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
-# Between the lines of a key may stand indentation, quotes, line numbers or an encrypted key's headers.
-_KEY_LINE = re.compile(rb"(?s:(?!-----).){0,120}?([A-Za-z0-9+/]{20,}+=*+)")
+# Between the lines of a key may stand indentation, quotes, a diff's signs, line numbers or an encrypted key's headers.
+_KEY_LINE = re.compile(rb"(?s:(?!-----).){0,120}?(?:(?<=\n)\+)?([A-Za-z0-9+/]{20,}+=*+)")
 _KEY_TAIL = re.compile(
-    rb"[^A-Za-z-]{0,40}?(?<![A-Za-z0-9+/])([A-Za-z0-9+/=]{2,22}+)"
+    rb"[^A-Za-z-]{0,40}?(?<![A-Za-z0-9+/])(?:(?<=\n)\+)?([A-Za-z0-9+/=]{4,20}+)"
     rb"(?=[^A-Za-z]{0,40}(?:END|=\w{4}\s))"
 )
 _FULL_KEY_LINE = 40
@@ -105,11 +107,14 @@ def _private_keys(data: bytes) -> Iterator[Found]:
     """The base64 lines under a header, even with no footer. Code that merely names the header has none."""
     for header in _KEY_HEADER.finditer(data):
         line = _KEY_LINE.match(data, header.end())
-        if line and (len(line[1]) >= _FULL_KEY_LINE or looks_random(line[1])):
-            start = line.start(1)
-            while following := _KEY_LINE.match(data, line.end()):
-                line = following
-            yield start, (_KEY_TAIL.match(data, line.end()) or line).end(), "private_key"
+        if not line or not (len(line[1]) >= _FULL_KEY_LINE or looks_random(line[1])):
+            continue
+        yield *line.span(1), "private_key"
+        while following := _KEY_LINE.match(data, line.end()):
+            line = following
+            yield *line.span(1), CONTINUED
+        if tail := _KEY_TAIL.match(data, line.end()):
+            yield *tail.span(1), CONTINUED
 
 
 def _env_values(data: bytes) -> Iterator[Found]:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from indexers.notices import Secret
-from indexers.secret_rules import Found, keys_by_prefix, looks_random, secrets_by_place
+from indexers.secret_rules import CONTINUED, Found, keys_by_prefix, looks_random, secrets_by_place
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -17,12 +17,18 @@ MARK = "[MASKED]"
 _WORD_MAP = re.sub(rb"[\w+-]", b"w", bytes(range(256)))
 _LONG_WORD = re.compile(b"w" * 16 + b"+")
 _HASH = re.compile(rb"[0-9A-Fa-f+-]+")
-_KEY_WORD = re.compile(rb"(?i)key|token|secret")
+_KEY_WORD = re.compile(rb"(?i)key|token|secret|api")
 _NAME_REACH = 40
 """How far before a hash to look for a word that makes it a key."""
 
-_ESCAPE = re.compile(rb"\\(?:u[0-9A-Fa-f]{4}|[\\/\"bfnrt])")
-_ESCAPED = {b"\\n": b" \n", b"\\r": b"  ", b"\\t": b"  ", b'\\"': b' "', b"\\/": b"//"}
+# A tool call's arguments are JSON inside JSON, so a line end or a quote may be escaped twice.
+_ESCAPE = re.compile(rb'\\(?:\\[nr]|\\\\"|u[0-9A-Fa-f]{4}|[\\/"bfnrt])')
+_ESCAPED = {
+    **{b"\\" * count + b"n": b" " * count + b"\n" for count in (1, 2)},
+    **{b"\\" * count + b'"': b" " * count + b'"' for count in (1, 3)},
+    **{escape: b" " * len(escape) for escape in (b"\\r", b"\\\\r", b"\\t")},
+    b"\\/": b"//",
+}
 _COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}m")
 # Most of the scanner's rules want a space or a quote after a key. Prose and URLs have other ends.
 _KEY_END = re.compile(rb"[,)\]}<>&*|!?#~\x80-\xff]|[.:](?!\w)")
@@ -92,7 +98,8 @@ def _scan(data: bytes, suspects: list[tuple[int, int]]) -> Iterator[Found]:
             spaced[end] = ord(" ")
     for start, end in _windows(suspects):
         # The line end keeps the scanner from taking the first bytes for a byte order mark.
-        for finding in _scanner().scan(b"\n" + spaced[start:end]):
+        findings = _scanner().scan(b"\n" + spaced[start:end])
+        for finding in sorted(findings, key=lambda finding: finding.rule_id):
             kind = re.sub(r"^\w+\.(?:secrets/)?|\.\d+$", "", finding.rule_id).replace("-", "_")
             first, last = (start - 1 + finding.location[key] for key in ("start_offset", "end_offset"))
             # Invisible findings are the other halves of pairs: mostly names and hosts, but AWS's secret key too.
@@ -124,15 +131,17 @@ def _replace(data: bytes, plain: bytes, found: list[Found]) -> tuple[bytes, list
     copied, counted, line, mark = 0, 0, 1, MARK.encode()
     for start, end, kind in sorted(found, key=lambda span: span[0]):
         # Never start in the middle of an escape.
-        while start > copied and plain[start - 1] in b"~/" and plain[start - 1] != data[start - 1]:
+        while start > copied and plain[start - 1 : start + 1] in (b"~~", b"//") and plain[start - 1] != data[start - 1]:
             start -= 1
-        is_new = start >= copied
+        is_new = start >= copied and kind != CONTINUED
         for piece in _PIECE.finditer(plain, max(start, copied), end):
-            if mark[:-1] in piece[0]:
+            # Punctuation between two strings is JSON's own.
+            if mark[:-1] in piece[0] or not (is_new or piece[0].strip(b",:[]{}")):
                 continue
             if is_new:
                 line, counted = line + data.count(b"\n", counted, piece.start()), piece.start()
                 secrets.append(Secret(line, kind))
-            parts += data[copied : piece.start()], mark if is_new else b""
+            between = data[copied : piece.start()]
+            parts += (between, mark) if is_new else (between if between.strip(b" ") else b"",)
             copied, is_new = piece.end(), False
     return b"".join([*parts, data[copied:]]), secrets

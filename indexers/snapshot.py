@@ -69,7 +69,9 @@ class Snapshot:
 
     @cached_property
     def file_norms(self) -> Scores:
-        return length_norms(self.files["terms"], int(self.files["terms"][self.live_files].sum()), len(self.file_numbers))
+        return length_norms(
+            self.files["terms"], int(self.files["terms"][self.live_files].sum()), len(self.file_numbers)
+        )
 
     @cached_property
     def keys(self) -> NDArray[np.uint64]:
@@ -115,7 +117,9 @@ class Snapshot:
         return rows[self.in_order(rows, scores[rows])[:count]]
 
     def find(self, terms: Terms) -> Hits:
-        hits = look_up(((each.postings, row) for each, row in zip(self._segments, self._first_rows, strict=False)), terms)
+        hits = look_up(
+            ((each.postings, row) for each, row in zip(self._segments, self._first_rows, strict=False)), terms
+        )
         return hits if len(self.file_numbers) == len(self.files) else hits.where(self.live[hits.rows])
 
     def find_in_paths(self, terms: Terms) -> Hits:
