@@ -31,9 +31,9 @@ _KEY_PREFIX = re.compile(
 
 _KEY_HEADER = re.compile(rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 # Between the lines of a key may stand indentation, quotes, a diff's signs, line numbers or an encrypted key's headers.
-_KEY_LINE = re.compile(rb"(?s:(?!-----).){0,120}?(?:(?<=\n)\+)?([A-Za-z0-9+/]{20,}+=*+)")
+_KEY_LINE = re.compile(rb"(?s:(?!-----).){0,120}?(?:(?<=\n)\+)?([A-Za-z0-9+/]{24,}+=*+)")
 _KEY_TAIL = re.compile(
-    rb"[^A-Za-z-]{0,40}?(?<![A-Za-z0-9+/])(?:(?<=\n)\+)?([A-Za-z0-9+/=]{4,20}+)"
+    rb"[^A-Za-z-]{0,40}?(?<![A-Za-z0-9+/])(?:(?<=\n)\+)?([A-Za-z0-9+/=]{4,24}+)"
     rb"(?=[^A-Za-z]{0,40}(?:END|=\w{4}\s))"
 )
 _FULL_KEY_LINE = 40

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import random
@@ -35,10 +36,17 @@ def test_only_regular_files_under_the_root_are_read(tmp_path):
         assert [read_file(spelling, path) for path in ("a.py", "in", "sub/c.py")] == [b"inside", b"inside", b""]
 
 
-@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="needs permissions that bind this user")
-def test_an_unreadable_file_has_a_reason(tmp_path):
+@posix_only
+def test_an_unreadable_file_has_a_reason(tmp_path, monkeypatch):
+    def refuse(*args):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
     (write(tmp_path, {"a.py": "x"}) / "a.py").chmod(0)
-    assert read_file(tmp_path, "a.py") == Skip("unreadable", "Permission denied")
+    with monkeypatch.context() as patch:
+        # Permissions don't bind the superuser.
+        if os.geteuid() == 0:
+            patch.setattr(os, "open", refuse)
+        assert read_file(tmp_path, "a.py") == Skip("unreadable", os.strerror(errno.EACCES))
 
 
 def test_a_bundle_is_skipped_and_a_source_with_one_long_line_is_not():
