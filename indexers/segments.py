@@ -15,9 +15,12 @@ ROLES: tuple[Role, ...] = get_args(Role)
 FAMILIES = ("", *dict.fromkeys(language.family for language in LANGUAGES))
 
 FILE = np.dtype(
-    [("symbols", np.int32), ("terms", np.int64), ("role", np.uint8), ("family", np.uint8), ("order", np.uint32)]
+    [
+        *(("symbols", np.int32), ("terms", np.int64), ("role", np.uint8), ("family", np.uint8)),
+        *((name, np.uint32) for name in ("order", "module", "folder")),
+    ]
 )
-"""`order` is a hash of the path. It breaks ties the same way wherever the file's rows happen to lie."""
+"""The last three are hashes. That of the path, `order`, breaks ties the same way wherever the file's rows happen to lie."""
 
 
 class Segment(Struct, frozen=True):
@@ -43,7 +46,9 @@ def segment_of(entries: Sequence[tuple[str, bytes, Searchable]]) -> Segment:
     first_rows = (np.cumsum(files["symbols"]) - files["symbols"]).tolist()
     postings = merge_postings([np.frombuffer(searchable.postings, np.uint64) for *_, searchable in entries], first_rows)
     modules = [module_name(path) for path in paths]
-    exact_names = (name_terms(modules, Field.DEFINES), np.arange(len(paths)))
+    files["module"] = name_terms(modules, Field.TEXT)
+    files["folder"] = [hash_name(path.rpartition("/")[0]) for path in paths]
+    exact_names = (files["module"] ^ np.uint32(Field.DEFINES), np.arange(len(paths)))
     path_postings = pack_postings([terms_of(paths), terms_of(modules, Field.NAME), exact_names])
     return Segment(paths, [key for _, key, _ in entries], files, symbols, postings, path_postings)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from indexers.languages import Role
 from indexers.postings import Hits, Scores, length_norms, look_up
 from indexers.records import SYMBOL, Detail, Record, Table, passage_of
 from indexers.segments import ROLES, Segment, segment_of
@@ -75,9 +76,8 @@ class Snapshot:
 
     @cached_property
     def keys(self) -> NDArray[np.uint64]:
-        """Which passage each row embeds. Translations, data and vendored code are found by their words alone."""
-        wanted = self.live_files & ~np.isin(self.files["role"], [ROLES.index("other"), ROLES.index("vendored")])
-        keys: NDArray[np.uint64] = self.column("passage_key") * np.repeat(wanted, self.files["symbols"])
+        """Which passage each row embeds, or 0 for a dead row."""
+        keys: NDArray[np.uint64] = self.column("passage_key") * self.live
         return keys
 
     def column(self, name: str) -> Table:
@@ -102,6 +102,16 @@ class Snapshot:
         """The symbol that holds a line or, for a blank line, the one above."""
         rows = self.rows_of([file])
         return int(rows[max(0, np.searchsorted(self.symbols(rows)["start"], line, "right") - 1)]) if len(rows) else None
+
+    def has_role(self, rows: Rows, role: Role) -> NDArray[np.bool_]:
+        matches: NDArray[np.bool_] = self.files["role"][self.file_of[rows]] == ROLES.index(role)
+        return matches
+
+    def labels(self, rows: Rows) -> list[str]:
+        """What follows `::` in each row's id."""
+        files = self.file_of[rows]
+        details, places = self.details(set(files.tolist())), rows - self.file_starts[files]
+        return [details[file].labels[place] for file, place in zip(files.tolist(), places.tolist(), strict=True)]
 
     def in_order(self, rows: Rows, scores: Scores | None = None) -> Rows:
         """The places in `rows`, by falling score and then in an order that depends on the files alone."""

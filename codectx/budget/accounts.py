@@ -108,7 +108,7 @@ def _reason(selection: Selection, item: int, grants: Mapping[str, int]) -> CutRe
     candidate = selection.candidates[item]
     if candidate.barred:
         return candidate.barred
-    if selection.ceilings[item] == OUT:
+    if selection.ceilings[item] == selection.levels[item]:
         return "below_threshold"
     if item in selection.trimmed:
         return "tail_trim"

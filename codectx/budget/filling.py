@@ -15,11 +15,10 @@ def fill_bucket(selection: Selection, items: Sequence[int], room: int) -> int:
     """The focus goes first, and takes what the others leave too. Returns the tokens spent."""
     focus = [item for item in items if selection.candidates[item].standing == "focus"]
     others = [item for item in items if selection.candidates[item].standing != "focus"]
-    spent = 0
-    for place, item in enumerate(focus):
-        fair_share = (int(room * _FOCUS_SHARE) - spent) // (len(focus) - place)
-        smallest = min(selection.cost(item, 0), room - spent)
-        spent += take_largest(selection, item, max(fair_share, smallest))
+    spent = fill(selection, focus, int(room * _FOCUS_SHARE))
+    if focus and not spent:
+        best = max(focus, key=lambda item: selection.candidates[item].value)
+        spent = take_largest(selection, best, min(selection.cost(best, 0), room))
     spent += fill(selection, others, room - spent)
     return spent + fill(selection, focus, room - spent)
 

@@ -111,7 +111,9 @@ def _claims(
 ) -> list[Claim]:
     candidates = selection.candidates
     wants = tokens_by_bucket(
-        Choice(candidates[item], candidates[item].forms[-1]) for items in members.values() for item in items
+        Choice(candidates[item], candidates[item].forms[selection.ceilings[item]])
+        for items in members.values()
+        for item in items
     )
     return [
         Claim(

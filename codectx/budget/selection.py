@@ -78,7 +78,12 @@ def _tokens(candidate: Candidate, level: int) -> int:
 def _ceiling(candidate: Candidate, threshold: float) -> int:
     if candidate.barred:
         return OUT
-    level = len(candidate.forms) - 1
+    forms, level = candidate.forms, len(candidate.forms) - 1
     if candidate.bucket not in RETRIEVED or candidate.standing != "ordinary":
         return level
-    return level if candidate.value >= threshold and candidate.value > 0 else OUT
+    if candidate.value < threshold or candidate.value == 0:
+        return OUT
+    # A dependency's body adds nothing to its signature, however much room there is.
+    while level and forms[level].share <= forms[level - 1].share:
+        level -= 1
+    return level

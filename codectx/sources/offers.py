@@ -1,0 +1,32 @@
+"""What the repository's sources propose, before any text is cut out or counted."""
+
+from msgspec import Struct
+
+from codectx.budget.candidates import Bucket, Standing
+
+
+class Offer(Struct):
+    """One for each symbol, however many sources propose it, so that no line can be sent twice."""
+
+    bucket: Bucket = "code"
+    value: float = 0.0
+    """How likely its body is to matter."""
+    signature_value: float = 0.0
+    """How likely its signature is to matter, apart from that."""
+    why: tuple[str, ...] = ()
+    standing: Standing = "ordinary"
+    line: int = 0
+    """The line that an excerpt must show: a cursor, an error, a call."""
+
+
+class Offers(dict[int, Offer]):
+    """By row."""
+
+    def raise_value(self, row: int, chance: float, why: str, line: int = 0) -> Offer:
+        """Add an independent reason why a symbol may matter."""
+        offer = self.setdefault(row, Offer())
+        offer.value += chance * (1 - offer.value)
+        offer.line = offer.line or line
+        if why not in offer.why:
+            offer.why = (why, *offer.why)
+        return offer

@@ -1,0 +1,138 @@
+"""Resolves references to definitions, by scope and imports, so that `save` does not mean every `save`."""
+
+import re
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from indexers.postings import Scores
+from indexers.records import REFERENCE, REFERENCE_KINDS, Table
+from indexers.snapshot import Snapshot
+from indexers.symbols import Kind
+from indexers.terms import Field, Rows, Terms, hash_name, name_terms
+
+_WORD = re.compile(r"\w+")
+_SELF, _BARE, _EXPRESSION = hash_name("self"), hash_name(""), hash_name("?")
+_BASE = REFERENCE_KINDS.index("base")
+# A reference that fits more definitions than this equally well is left unresolved.
+_MOST_MEANINGS = 3
+# A name with more definitions than this is resolved only inside its own file, which keeps the work bounded.
+_MOST_DEFINITIONS = 60
+
+
+class Links(Struct, frozen=True):
+    """One entry for each reference and each definition that it may mean."""
+
+    sources: Rows
+    targets: Rows
+    certainty: Scores
+    is_call: NDArray[np.bool_]
+
+
+def links_from(snapshot: Snapshot, rows: Rows) -> Links:
+    """What the symbols in `rows` call, use as types and extend."""
+    sources, references = _references_in(snapshot, rows)
+    which, targets = _definitions(snapshot, references["name"], snapshot.file_of[sources])
+    fit = _fit(snapshot, sources[which], references["receiver"][which], targets)
+    best = np.zeros(len(sources))
+    np.maximum.at(best, which, fit)
+    chosen = (fit > 0) & (fit == best[which])
+    meanings = np.bincount(which[chosen], minlength=len(sources))[which]
+    chosen &= meanings <= _MOST_MEANINGS
+    which = which[chosen]
+    is_call = references["kind"][which] == REFERENCE_KINDS.index("call")
+    return Links(sources[which], targets[chosen], fit[chosen] / meanings[chosen], is_call)
+
+
+def owner_rows(snapshot: Snapshot, rows: Rows) -> Rows:
+    """Each row's enclosing definition, or the row itself if it has none."""
+    owners: Rows = rows - snapshot.symbols(rows)["owner"]
+    return owners
+
+
+def _references_in(snapshot: Snapshot, rows: Rows) -> tuple[Rows, Table]:
+    """In the order of `rows`."""
+    files = snapshot.file_of[rows]
+    tables = {
+        file: np.frombuffer(each.references, REFERENCE) for file, each in snapshot.details(files.tolist()).items()
+    }
+    places = (rows - snapshot.file_starts[files]).tolist()
+    found = [tables[file][tables[file]["symbol"] == place] for file, place in zip(files.tolist(), places, strict=True)]
+    joined = np.frombuffer(b"".join(table.tobytes() for table in found), REFERENCE)
+    return np.repeat(rows, np.array([len(table) for table in found], np.intp)), joined
+
+
+def _definitions(snapshot: Snapshot, names: Terms, files: Rows) -> tuple[Rows, Rows]:
+    """Pairs of a place in `names` and a row that defines that name where its file could reach it."""
+    distinct, name_places = np.unique(names, return_inverse=True)
+    hits = snapshot.find(distinct ^ np.uint32(Field.DEFINES))
+    nearby = np.isin(snapshot.file_of[hits.rows], files)
+    hits = hits.where(snapshot.has_role(hits.rows, "source") | nearby)
+    crowded = np.bincount(hits.terms, minlength=len(distinct)) > _MOST_DEFINITIONS
+    hits = hits.where(~crowded[hits.terms] | np.isin(snapshot.file_of[hits.rows], files))
+    symbols = snapshot.symbols(hits.rows)
+    hits = hits.where((symbols["name"] == distinct[hits.terms]) & (symbols["kind"] != Kind.NAMESPACE))
+
+    by_name = hits.rows[np.argsort(hits.terms, kind="stable")]
+    counts = np.bincount(hits.terms, minlength=len(distinct))
+    sizes = counts[name_places]
+    starts = (np.cumsum(counts) - counts)[name_places]
+    targets = by_name[np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())]
+    which = np.repeat(np.arange(len(names)), sizes)
+    local = snapshot.file_of[targets] == files[which]
+    reachable = local | (snapshot.has_role(targets, "source") & ~crowded[name_places[which]])
+    return which[reachable], targets[reachable]
+
+
+def _fit(snapshot: Snapshot, sources: Rows, receivers: Terms, targets: Rows) -> Scores:
+    """How well each definition fits its reference. The first rule that holds gives the figure."""
+    files, target_files = snapshot.file_of[sources], snapshot.file_of[targets]
+    here, there, target = snapshot.files[files], snapshot.files[target_files], snapshot.symbols(targets)
+    classes = owner_rows(snapshot, sources)
+    class_names = snapshot.symbols(classes)["name"]
+    target_owners = snapshot.symbols(targets - target["owner"])["name"]
+    is_member = target["kind"] == Kind.METHOD
+    bare, own = receivers == _BARE, receivers == _SELF
+
+    imports = _import_pairs(snapshot, files)
+    local = files == target_files
+    name_imported = np.isin(_pairs(files, target["name"]), imports)
+    module_imported = np.isin(_pairs(files, there["module"]), imports)
+    owner_imported = is_member & np.isin(_pairs(files, target_owners), imports)
+    same_class = (target["owner"] > 0) & (class_names == target_owners) & local
+    inherited = is_member & np.isin(_pairs(classes, target_owners), _base_pairs(snapshot, classes))
+    same_folder = here["folder"] == there["folder"]
+    rules = [
+        (here["family"] != there["family"], 0.0),
+        (own & same_class, 1.0),
+        (np.where(is_member, receivers == target_owners, receivers == there["module"]), 0.95),
+        (bare & ~is_member & local, 0.94),
+        (bare & ~is_member & name_imported & module_imported, 0.93),
+        (bare & same_class & ~name_imported, 0.92),
+        ((own | bare | (receivers == _EXPRESSION)) & inherited, 0.9),
+        (bare & ~is_member & name_imported, 0.8),
+        (bare & ~is_member & (module_imported | same_folder), 0.6),
+        (bare & ~is_member, 0.3),
+        (bare, 0.0),
+        (is_member & (local | owner_imported), 0.6),
+        (module_imported | same_folder, 0.5),
+    ]
+    return np.select([holds for holds, _ in rules], [fit for _, fit in rules], 0.3)
+
+
+def _pairs(numbers: Rows, names: Terms) -> NDArray[np.int64]:
+    return numbers.astype(np.int64) << 32 | names
+
+
+def _import_pairs(snapshot: Snapshot, files: Rows) -> NDArray[np.int64]:
+    """Each file with every word of its import statements."""
+    pairs = [np.empty(0, np.int64)]
+    for file, detail in snapshot.details(set(files.tolist())).items():
+        pairs.append(_pairs(np.array([file]), name_terms(set(_WORD.findall(detail.imports)), Field.TEXT)))
+    return np.concatenate(pairs)
+
+
+def _base_pairs(snapshot: Snapshot, classes: Rows) -> NDArray[np.int64]:
+    rows, references = _references_in(snapshot, np.unique(classes))
+    return _pairs(rows, references["name"])[references["kind"] == _BASE]
