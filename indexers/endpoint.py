@@ -94,10 +94,10 @@ class Endpoint:
         import httpx2
 
         try:
-            parts = httpx2.URL(self._url)
-        except httpx2.InvalidURL as error:
-            raise EndpointError(f"The endpoint's url is not valid: {error}.") from None
-        if parts.scheme not in ("http", "https") or not parts.host:
+            usable = urlsplit(self._url).scheme in ("http", "https") and bool(httpx2.URL(self._url).host)
+        except (ValueError, httpx2.InvalidURL):
+            usable = False
+        if not usable:
             raise EndpointError("The endpoint's url must look like http://localhost:8000/v1.")
         with self._lock:
             if self._client is None:

@@ -46,7 +46,8 @@ class EndpointEmbedder:
         vectors = self._vectors(texts, _REQUEST_PATIENCE_SECONDS if purpose in ("query", "shortlist") else None)
         if len({len(vector) for vector in vectors}) != 1:
             raise EmbedderError("The embedding endpoint gave vectors of different lengths.")
-        return np.array(vectors, np.float32)
+        with np.errstate(over="ignore"):  # Infinities are refused later.
+            return np.array(vectors, np.float32)
 
     def close(self) -> None:
         self._endpoint.close()

@@ -42,6 +42,12 @@ def is_intact(path: Path) -> bool:
         return False
 
 
+def damaged_files(snapshot: Path) -> list[str]:
+    """The names, as the hub has them, of the cached files that are not intact."""
+    files = (path for path in snapshot.rglob("*") if not path.is_dir())
+    return [path.relative_to(snapshot).as_posix() for path in files if not is_intact(path)]
+
+
 def download(model: str, files: list[list[str]], again: bool) -> None:
     """Download the first that exists of each list of `files`; with no lists, what sentence-transformers needs.
 

@@ -114,6 +114,8 @@ class Loader:
             self._current().fetch()
         except EmbedderError as error:
             fault = error
+        except OSError as error:
+            fault = EmbedderError(f"The model {self._settings.model} could not be fetched ({error}).")
         finally:
             with self._state:
                 self._fetcher = self._fault = None

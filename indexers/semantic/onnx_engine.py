@@ -39,7 +39,9 @@ class OnnxEmbedder:
             raise kind(f"The model {self._model} could not be loaded ({error}).") from error
 
     def fetch(self) -> None:
-        if not self._folder:
+        if self._folder:
+            self._files()
+        else:
             hub.download(self._model, [[_TOKENIZER], _GRAPHS], again=self._damaged)
             self._damaged = False
 

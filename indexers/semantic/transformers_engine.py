@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from indexers.semantic import hub
 from indexers.semantic.embedder import EmbedderError, EmbedderSettings, NotFetchedError, Purpose, model_folder
 
+# More than any tokenizer's special tokens, and fewer than one of bytes has.
+_FEWEST_TOKENS = 200
+
 
 class TransformersEmbedder:
     # PyTorch spreads one call over the cores.
@@ -21,6 +24,7 @@ class TransformersEmbedder:
         self.batch_size = settings.batch_size
         self._name = settings.model
         self._folder = model_folder(settings.model)
+        self._damaged: list[str] = []
         # Each call changes the tokenizer's settings.
         self._lock = threading.Lock()
 
@@ -31,6 +35,9 @@ class TransformersEmbedder:
         folder = self._folder or hub.cached_snapshot(self._name)
         if folder is None:
             raise NotFetchedError(f"The model {self._name} is not downloaded.")
+        if not self._folder and (damaged := hub.damaged_files(folder)):
+            self._damaged = damaged
+            raise NotFetchedError(f"The files of the model {self._name} in {folder} are damaged.")
         try:
             import transformers
             from sentence_transformers import SentenceTransformer
@@ -38,7 +45,11 @@ class TransformersEmbedder:
             transformers.logging.disable_progress_bar()
             transformers.logging.set_verbosity_error()
             logging.getLogger("sentence_transformers").setLevel(logging.ERROR)
-            self._model = SentenceTransformer(str(folder), local_files_only=True)
+            model = SentenceTransformer(str(folder), local_files_only=True)
+            # Without its files, a tokenizer loads all the same, and knows no word.
+            if getattr(model.tokenizer, "vocab_size", _FEWEST_TOKENS) < _FEWEST_TOKENS:
+                raise FileNotFoundError("its tokenizer's files are missing")
+            self._model = model
         except Exception as error:  # A bad model fails in any of several libraries.
             kind = EmbedderError if self._folder else NotFetchedError
             raise kind(f"The model {self._name} could not be loaded ({error}).") from error
@@ -46,7 +57,8 @@ class TransformersEmbedder:
     def fetch(self) -> None:
         _require_extra()
         if not self._folder:
-            hub.download(self._name, [], again=False)
+            hub.download(self._name, [[name] for name in self._damaged], again=True)
+            self._damaged = []
 
     def embed(self, texts: Sequence[str], purpose: Purpose) -> NDArray[np.float32]:
         # These add the prompts that the model's own configuration asks for.
