@@ -5,7 +5,6 @@ Each rule starts from a literal, which `re` finds fast, and never backtracks ove
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 Found = tuple[int, int, str]
 """Start, end and kind."""
@@ -16,8 +15,10 @@ CONTINUED = ""
 _ODD_TURN = re.compile(rb"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z](?![a-z]{2}))|[A-Z](?=[a-z][A-Z])")
 _MIN_TURNS = 4
 _CHARACTERS_PER_TURN = 10
-_MIN_RANDOM_LENGTH = 16
+MIN_RANDOM_LENGTH = 16
+"""Hardly any provider issues a shorter key, and a shorter word is too little to judge by."""
 _MIN_PASSWORD_LENGTH = 7
+"""Shorter ones are nearly all in tests."""
 
 # The scanner wants these keys at their exact length, and an AWS key with its other half. Part of a key is a leak too.
 _KEY_PREFIX = re.compile(
@@ -62,19 +63,27 @@ _ENV_LINE = re.compile(
 _ENV_SECRET_NAME = re.compile(
     rb"(?i)secret|passw|credential|(?:key|token|pass|pwd|pw|salt|auth|dsn|passphrase)(?:_?\d+)?$"
 )
+_ENV_ID_NAME = re.compile(rb"(?i)(?:^|_)(?:id|uuid|sha\d*|hash|digest|commit|revision|version)$")
 _ENV_FILE = re.compile(r"(?i)(?:^|/)\.env(?:rc|[.-][^/]*)?$|\.env$")
 _SETTINGS_ENDINGS = (".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties", "rc", "credentials")
 _PLACEHOLDER = re.compile(
-    rb"(?i)^(?:\$[{(]|\$(?-i:[A-Z_]+|[a-z_]+)$|[<{\[]|%\(|%\w+%$|[./~]*/[a-z._/-]*$|[x*.#_-]*$|\d{1,5}$|[a-z_-]*your[_-]|\w+://|\w*\$\w+\$.{16}"
-    rb"|(?:my|the)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|key|true|false|yes|no|on|off|none|null|change_?me)\d?$)"
-    rb"|\$\{|#\{|\{\{|\{\w*\}|%s|\.\.\.|\[MASKED"
+    rb"""
+    ^(?: \$[{(] | \$(?-i:[A-Z_]+|[a-z_]+)$ | %\( | %\w+%$ | [<{\[] | (?=.{0,24}$).*%s  # a variable or a slot
+       | [.~]{0,2}/[a-z._/-]*$ | \w+://                                                # a path or an address
+       | \w*\$\w+\$.{16}                                                               # a password's hash
+       | [x*.\#_-]*$ | \d{1,5}$ | [a-z_-]*your[_-] | (?:true|false|yes|no|on|off|none|null)$
+       | (?:my|the)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|key|change_?me)\d?$
+    )
+    | \$\{ | \#\{ | \{\{ | \{\w*\} | \.\.\. | \[MASKED
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 _EXPRESSION = re.compile(rb"[A-Za-z_]\w*+(?:(?:\.|->|::)[A-Za-z_]\w{0,30}+)++|[\d.+-]++(?:[eE][+-]?\d+)?")
 
 
-@lru_cache(maxsize=2**14)
 def looks_random(word: bytes) -> bool:
-    return len(_ODD_TURN.findall(word)) >= max(_MIN_TURNS, len(word) // _CHARACTERS_PER_TURN)
+    needed = max(_MIN_TURNS, len(word) // _CHARACTERS_PER_TURN)
+    return len(word) >= MIN_RANDOM_LENGTH and len(_ODD_TURN.findall(word)) >= needed
 
 
 def keys_by_prefix(word: bytes, start: int) -> Iterator[Found]:
@@ -121,7 +130,7 @@ def _env_values(data: bytes) -> Iterator[Found]:
     for line in _ENV_LINE.finditer(data):
         group = line.lastindex or 0
         value = line[group]
-        is_opaque = len(value) >= _MIN_RANDOM_LENGTH and looks_random(value)
+        is_opaque = looks_random(value) and not _ENV_ID_NAME.search(line[1])
         if (is_opaque or _ENV_SECRET_NAME.search(line[1])) and not _PLACEHOLDER.search(value):
             yield *line.span(group), "env_value"
 
@@ -133,7 +142,7 @@ def _assigns_secret(data: bytes, assignment: re.Match[bytes], is_settings: bool)
     is_code = not is_literal and (after.startswith((b"(", b"[")) or _EXPRESSION.fullmatch(value))
     if is_code or _PLACEHOLDER.search(value):
         return False
-    is_random = len(value) >= _MIN_RANDOM_LENGTH and looks_random(value)
+    is_random = looks_random(value)
     if _is_doubtful_name(assignment):
         return is_random and bool(_OPAQUE_KEY.fullmatch(value))
     ends_line = after.lstrip(b" \r")[:1] in (b"", b"\n")

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from indexers.notices import Secret
-from indexers.secret_rules import CONTINUED, Found, keys_by_prefix, looks_random, secrets_by_place
+from indexers.secret_rules import CONTINUED, MIN_RANDOM_LENGTH, Found, keys_by_prefix, looks_random, secrets_by_place
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -15,7 +15,7 @@ MARK = "[MASKED]"
 
 # Long words are found in a copy that has `w` for each word character: a search for a literal is several times faster.
 _WORD_MAP = re.sub(rb"[\w+-]", b"w", bytes(range(256)))
-_LONG_WORD = re.compile(b"w" * 16 + b"+")
+_LONG_WORD = re.compile(b"w" * MIN_RANDOM_LENGTH + b"+")
 _HASH = re.compile(rb"[0-9A-Fa-f+-]+")
 _KEY_WORD = re.compile(rb"(?i)key|token|secret|api")
 _NAME_REACH = 40
@@ -103,7 +103,8 @@ def _scan(data: bytes, suspects: list[tuple[int, int]]) -> Iterator[Found]:
             kind = re.sub(r"^\w+\.(?:secrets/)?|\.\d+$", "", finding.rule_id).replace("-", "_")
             first, last = (start - 1 + finding.location[key] for key in ("start_offset", "end_offset"))
             # Invisible findings are the other halves of pairs: mostly names and hosts, but AWS's secret key too.
-            if kind not in _LEFT_TO_OWN_RULES and (finding.visible or "secret" in kind):
+            is_secret = finding.visible or ("secret" in kind and not _HASH.fullmatch(data, first, last))
+            if is_secret and kind not in _LEFT_TO_OWN_RULES:
                 yield first, last, kind
 
 

@@ -91,6 +91,7 @@ def test_an_env_file_keeps_its_names_and_plain_settings(path):
     template = (
         'DEBUG=true\nPORT=8000\nHOST=db.example.com\nAPI_KEY=${{KEY}}\nDB_PASS={}\nexport SALT="{}" # x\nMAPS={}\n'
     )
+    template += f"GIT_SHA={noise(40, HEX)}\n"
     masked, secrets = mask(template.format("cats", "two words", noise(32, HEX)), path)
     assert masked == template.format(MARK, MARK, MARK)
     assert [secret.line for secret in secrets] == [5, 6, 7]
@@ -121,6 +122,7 @@ def test_a_private_key_is_masked_on_its_own_lines(text):
 HARMLESS = [
     f"commit {noise(40, HEX)}",
     f'sha256 = "{noise(64, HEX)}"',
+    f'tree_key = "{noise(40, HEX)}"',
     f'cache_key = "{noise(32, HEX)}"',
     f'"integrity": "sha512-{noise(86)}=="',
     'request_id = "123e4567-e89b-42d3-a456-426614174000"',
