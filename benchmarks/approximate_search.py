@@ -1,6 +1,6 @@
 """Latency and recall of the approximate vector index against the exact one, on clustered synthetic vectors.
 
-python benchmarks/approximate_search.py [SIZE ...]
+python -m benchmarks.approximate_search [SIZE ...]
 """
 
 import argparse

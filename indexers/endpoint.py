@@ -70,7 +70,7 @@ class Endpoint:
                 if response.is_success:
                     return self._decode(response.content, reply)
                 fault = self._refusal(response)
-                if response.status_code not in _TRANSIENT_STATUSES:
+                if fault.status not in _TRANSIENT_STATUSES:
                     break
                 self._not_before = max(self._not_before, time.monotonic() + _retry_after(response))
             retry_at = time.monotonic() + _FIRST_BACKOFF_SECONDS * 2**attempt * random.uniform(0.75, 1.25)
@@ -130,7 +130,9 @@ class Endpoint:
     def _refusal(self, response: "httpx2.Response") -> EndpointError:
         text = response.text.replace(key, "[key]") if (key := self._key()) else response.text
         quoted = " ".join(text[:_QUOTED_CHARACTERS].split())
-        return self._error(f"answered {response.status_code} {quoted!r}", response.status_code)
+        # llama.cpp calls a long input a server error, though no retry can help.
+        status = 413 if response.status_code == 500 and "too large" in quoted else response.status_code
+        return self._error(f"answered {response.status_code} {quoted!r}", status)
 
     def _error(self, what: str, status: int | None = None) -> EndpointError:
         # The user name and the query are left out, since either may hold a key.

@@ -17,7 +17,7 @@ from indexers.semantic.embedder import EmbedderError
 from indexers.semantic.store import ROWS_PER_STEP, VectorStore
 from indexers.semantic.vectors import Keys, Vectors, among, distinct
 
-# Above this, an exact index takes over 75 MB and is no quicker than the approximate one (docs/embeddings.md).
+# Above this, an exact index takes over 75 MB and half a second to build in each new process.
 _EXACT_UP_TO = 50_000
 # More than faiss's rounding error.
 _TIE = 1e-5
@@ -105,7 +105,7 @@ class Neighbours:
         if self._exact or self._unsaved < _SAVE_AFTER_CHANGES:
             return
         held = self._held_keys()
-        parts = [len(held).to_bytes(8, "little"), held.astype("<u8"), _faiss().serialize_index(self._index)]
+        parts: list[Any] = [len(held).to_bytes(8, "little"), held.astype("<u8"), _faiss().serialize_index(self._index)]
         draft = self._path.with_name(f"{self._path.name}.{os.getpid()}-{threading.get_ident()}")
         self._unsaved, checksum = 0, self._seed
         with suppress(OSError):

@@ -44,7 +44,7 @@ def same_model(probe: Vectors, other: Vectors) -> bool:
 def distinct(keys: Keys) -> Keys:
     """Sorted, and without 0. On a million hashes this is far quicker than `np.unique`."""
     ordered = np.sort(keys)
-    return ordered[np.diff(ordered, prepend=np.uint64(0)) != 0]
+    return np.asarray(ordered[np.diff(ordered, prepend=np.uint64(0)) != 0])
 
 
 def among(keys: Keys, ordered: Keys) -> NDArray[np.bool_]:

@@ -95,8 +95,9 @@ def test_a_failed_run_resumes(server, corpus):
     assert texts.read == list(range(64, 100))
 
 
-def test_what_is_too_long_for_the_server_goes_in_smaller_pieces(server, corpus):
-    server.fault = lambda batch: (len(batch) > 4 or max(map(len, batch)) > 500) and (413, {}, b"too long")
+@pytest.mark.parametrize("refusal", [(413, {}, b""), (500, {}, b"input (1031 tokens) is too large to process")])
+def test_what_is_too_long_for_the_server_goes_in_smaller_pieces(server, corpus, refusal):
+    server.fault = lambda batch: (len(batch) > 4 or max(map(len, batch)) > 500) and refusal
     index, texts = server.index(), corpus(["word " * 300], filler=20)
     index.embed(texts)
     assert index.status(texts).embedded == 21
