@@ -1,13 +1,19 @@
 """The Python API."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from codectx import pipeline
+from codectx.conversation.summarizers import Summaries, Summarizer
 from codectx.counting import CountFunction
+from codectx.errors import CodectxError
 from codectx.request import parse_request
 from codectx.result import Result
+from codectx.steering import Relevance
 from codectx.workspace import Workspace
+
+if TYPE_CHECKING:
+    from codectx.memory import Memory
 
 
 class Assembler:
@@ -19,6 +25,16 @@ class Assembler:
 
     def __init__(self, repo: str | Path | Literal[False] | None = ".", *, watch: bool = False) -> None:
         self._workspace = Workspace(None if repo is False else repo, watch=watch)
+        self._summaries: Summaries | None = None
+
+    @property
+    def memory(self) -> "Memory":
+        """The lessons saved for this repository."""
+        from codectx.memory import Memory
+
+        if self._workspace.root is None:
+            raise CodectxError("invalid_repo", "Lessons belong to a repository, and this assembler has none.")
+        return Memory(self._workspace.root)
 
     def assemble(
         self,
@@ -27,17 +43,23 @@ class Assembler:
         budget: int | None = None,
         *,
         tokenizer: str | CountFunction | None = None,
-        relevance: pipeline.Relevance | None = None,
+        relevance: Relevance | None = None,
+        summarizer: Summarizer | None = None,
         **request: Any,
     ) -> Result:
         """Any other key of the JSON request is a keyword here. Raises `CodectxError`.
 
         `tokenizer` may be a function from text to a count. `relevance` sees the candidates, and returns a new value
-        for each, or a mapping from id to value for some.
+        for each, or a mapping from id to value for some. `summarizer` takes a transcript of the turns that are left
+        out and a number of tokens, and returns their summary. Its answers are cached while you pass the same one.
         """
         count, name = (tokenizer, None) if callable(tokenizer) else (None, tokenizer)
         parsed = parse_request({"query": query, "task": task, "budget": budget, "tokenizer": name, **request})
-        return pipeline.assemble(parsed, self._workspace, pipeline.Hooks(relevance=relevance, count=count))
+        summaries = self._summaries
+        if summarizer is not None and (summaries is None or summaries.summarizer != summarizer):
+            summaries = self._summaries = Summaries(summarizer)
+        hooks = pipeline.Hooks(relevance=relevance, count=count, summaries=None if summarizer is None else summaries)
+        return pipeline.assemble(parsed, self._workspace, hooks)
 
     def expand(self, item_id: str, **request: Any) -> str:
         """The whole current text of an id. A message or a tool result needs the `history` that held it."""

@@ -8,6 +8,7 @@ from codectx.deadline import Deadline
 from codectx.models import Model
 from codectx.profiles import TaskProfile
 from codectx.render.markup import Markup
+from codectx.render.prompt import Writer
 from codectx.request import Request
 from codectx.result import Masked
 from indexers.notices import Notice
@@ -23,6 +24,7 @@ class Job(Struct, kw_only=True):
     allowance: Allowance
     counter: TokenCounter
     markup: Markup
+    writer: Writer
     deadline: Deadline
     warnings: list[Notice] = field(default_factory=list)
     masked: list[Masked] = field(default_factory=list)

@@ -1,26 +1,44 @@
 """From a request to a result: gather candidates, pack them, render the prompt."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import cast
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, cast
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from codectx.budget import BudgetError, Candidate, DoesNotFitError, ModelLimits, allowance_for, pack
+from codectx.budget import BudgetError, Candidate, DoesNotFitError, ModelLimits, Packing, allowance_for, pack
+from codectx.budget.limits import default_reserve
 from codectx.budget.profile import split_for
-from codectx.counting import CountFunction, counter_for
+from codectx.conversation.audit import log_cuts
+from codectx.conversation.entries import PROVIDERS
+from codectx.conversation.reading import Conversation, read_conversation
+from codectx.conversation.repair import listed
+from codectx.conversation.summarizers import Summaries, endpoint_summarizer
+from codectx.counting import CountFunction, TokenCounter, counter_for
 from codectx.deadline import Deadline
-from codectx.errors import DOES_NOT_FIT, CodectxError, not_found
+from codectx.errors import DOES_NOT_FIT, CodectxError, nearest, not_found
 from codectx.job import Job
-from codectx.models import find_model
+from codectx.models import Model, find_model
 from codectx.profiles import TaskProfile, load_profile
+from codectx.render.bodies import BodyWriter
+from codectx.render.body_costs import Tariff
 from codectx.render.markup import markup_for
-from codectx.render.prompt import render_text
+from codectx.render.prompt import TextWriter, Writer
 from codectx.request import Request
 from codectx.result import Expansion, IndexStatus, Result, Tokens
-from codectx.sources.fixed import fixed_candidates
+from codectx.settings import Settings
+from codectx.sources.documents import document_candidates, expand_document
+from codectx.sources.fixed import fixed_candidates, oversize_hint, uncalled_tools
+from codectx.sources.history import History, entries_by_id, expansion_of
+from codectx.sources.lessons import expand_lesson, lesson_candidates
+from codectx.steering import Relevance, check_includes, revalued, steered
 from codectx.workspace import Workspace
 
-Relevance = Callable[[Sequence[Candidate]], Sequence[float] | Mapping[str, float]]
+if TYPE_CHECKING:
+    from codectx.repository import Retrieval
+
+# A summariser is a model, and takes seconds.
+_SUMMARIZER_MS = 3_000
 
 
 class Hooks(Struct, frozen=True, kw_only=True):
@@ -28,90 +46,163 @@ class Hooks(Struct, frozen=True, kw_only=True):
 
     relevance: Relevance | None = None
     count: CountFunction | None = None
+    summaries: Summaries | None = None
     deadline: Deadline | None = None
 
 
 def assemble(request: Request, workspace: Workspace, hooks: Hooks | None = None) -> Result:
-    """Raises only `CodectxError`, or what a hook raises."""
+    """Raises only `CodectxError`, or what the relevance or counting hook raises."""
+    hooks = hooks or Hooks()
+    deadline = hooks.deadline or Deadline(request.deadline_ms)
+    conversation = read_conversation(request.history, request.format)
     try:
-        return _assemble(request, workspace, hooks or Hooks())
+        job = job_for(request, conversation, workspace.settings, deadline, hooks.count)
+        return _assemble(job, conversation, workspace, hooks)
     except DoesNotFitError as fault:
-        items = [{"id": name, "tokens": tokens} for name, tokens in fault.items]
-        details = {"needed": fault.needed, "budget": fault.budget, "items": items}
-        raise CodectxError(DOES_NOT_FIT, str(fault), details) from None
+        raise _does_not_fit(fault, conversation) from None
     except BudgetError as fault:
         raise CodectxError("invalid_budget", str(fault)) from None
 
 
 def expand(item_id: str, request: Request, workspace: Workspace) -> Expansion:
     """The whole current text of anything that `request` could send."""
-    if workspace.repository is None or request.repo is False:
-        raise not_found("unknown_id", "id", item_id, None)
+    entries = {} if "::" in item_id else entries_by_id(request)
+    if item_id in entries:
+        return expansion_of(entries[item_id])
+    if found := expand_document(item_id, request) or expand_lesson(item_id, workspace):
+        return found
+    kind, _, number = item_id.partition(":")
+    is_the_requests = kind in ("message", "result", "example", "evidence") and number[:1].isdigit()
+    if is_the_requests and not (request.history or request.examples or request.evidence):
+        message = f"To expand {item_id[:100]}, give the request that held it, with its history or documents."
+        raise CodectxError("unknown_id", message, {"name": item_id[:100], "nearest": None})
+    if is_the_requests or workspace.repository is None or request.repo is False:
+        documents = [f"example:{len(request.examples)}"] * bool(request.examples)
+        documents += [f"evidence:{len(request.evidence)}"] * bool(request.evidence)
+        raise not_found("unknown_id", "id", item_id, nearest(item_id, [*entries, *documents]))
     return workspace.repository.expand(item_id, request.buffers)
 
 
-def _assemble(request: Request, workspace: Workspace, hooks: Hooks) -> Result:
-    job = _job_for(request, hooks)
-    candidates = fixed_candidates(job)
-    repository = None if request.repo is False else workspace.repository
-    retrieval = None
-    if repository is not None:
-        query = next((candidate.text for candidate in candidates if candidate.id == "query"), "")
-        room = job.allowance.budget - job.allowance.headroom - sum(each.forms[0].tokens for each in candidates)
-        retrieval = repository.retrieve(job, query, room)
-        candidates += retrieval.candidates
-    if hooks.relevance is not None:
-        candidates = _revalued(candidates, hooks.relevance)
-
-    job.deadline.check()
-    packing = pack(
-        candidates, job.allowance, job.profile, lambda sent: job.counter.count(render_text(sent, job.markup))
-    )
-    return Result(
-        prompt=render_text(packing.choices, job.markup),
-        tokens=Tokens(job.allowance.budget, job.allowance.headroom, packing.used, job.counter.name, job.counter.exact),
-        index=retrieval.status if retrieval else IndexStatus(),
-        buckets=packing.buckets,
-        included=packing.included,
-        cut=packing.cut[: request.cut_limit],
-        cut_totals=packing.cut_totals,
-        masked=(*job.masked, *(retrieval.masked_in(packing.choices) if retrieval else ())),
-        warnings=(*job.warnings, *job.deadline.notices()),
-    )
-
-
-def _job_for(request: Request, hooks: Hooks) -> Job:
-    deadline = hooks.deadline or Deadline(request.deadline_ms)
-    profile = cast(TaskProfile, split_for(load_profile(request.task), request.phase, bool(request.evidence)))
-    model = None if request.model is None else find_model(request.model, request.window)
+def job_for(
+    request: Request,
+    conversation: Conversation,
+    settings: Settings,
+    deadline: Deadline,
+    count: CountFunction | None = None,
+) -> Job:
+    """Raises `BudgetError` for limits that make no sense."""
+    phase = request.phase or ("executing" if any(step.results for step in conversation.steps) else None)
+    profile = cast(TaskProfile, split_for(load_profile(request.task), phase, bool(request.evidence)))
+    model = None if request.model is None else find_model(request.model, request.window, settings)
     limits = ModelLimits(model.window, model.output, model.input) if model else None
     if request.window is not None:
         limits = ModelLimits(request.window, model.output if model else None)
     reserve = request.reserve_output
     if reserve is None:
-        reserve = profile.reserve_output_reasoning if model and model.reasoning else profile.reserve_output
+        wanted = profile.reserve_output_reasoning if model and model.reasoning else profile.reserve_output
+        reserve = default_reserve(wanted, limits)
+    allowance = allowance_for(request.budget, limits, reserve)
+    counter = counter_for(count or request.tokenizer, model, request.usage)
     return Job(
         request=request,
         profile=profile,
         model=model,
-        allowance=allowance_for(request.budget, limits, reserve),
-        counter=counter_for(hooks.count or request.tokenizer, model, request.usage),
+        allowance=allowance,
+        counter=counter,
         markup=markup_for(request.format),
+        writer=_writer_for(request, model or Model(window=allowance.budget), counter, allowance.output),
         deadline=deadline,
+        warnings=list(conversation.warnings),
+        masked=list(conversation.masked),
     )
 
 
-def _revalued(candidates: list[Candidate], relevance: Relevance) -> list[Candidate]:
-    """The hook returns a value for each candidate that it sees, or a mapping from id for those that it changes."""
-    open_to_change = [candidate for candidate in candidates if candidate.bucket != "system"]
-    answer = relevance(tuple(open_to_change))
-    try:
-        pairs = (
-            answer.items() if isinstance(answer, Mapping) else zip((c.id for c in open_to_change), answer, strict=True)
-        )
-        # A hook that doubles a value means "more likely", even past 1.
-        values = {name: min(max(float(value), 0.0), 1.0) for name, value in pairs}
-    except (TypeError, ValueError):
-        message = f"The relevance function must return {len(open_to_change)} numbers, or a mapping from id to number."
-        raise CodectxError("invalid_relevance", message) from None
-    return [structs.replace(each, value=values[each.id]) if each.id in values else each for each in candidates]
+def _writer_for(request: Request, model: Model, counter: TokenCounter, output_limit: int) -> Writer:
+    if request.format not in PROVIDERS:
+        return TextWriter(markup_for(request.format), counter)
+    return BodyWriter(
+        provider=request.format,
+        tariff=Tariff(counter, model.image_tokens),
+        model=request.model,
+        output_limit=output_limit,
+        tool_prompt_tokens=model.tool_prompt_tokens,
+    )
+
+
+def _assemble(job: Job, conversation: Conversation, workspace: Workspace, hooks: Hooks) -> Result:
+    fixed = fixed_candidates(job, conversation)
+    query = next((candidate.text for candidate in fixed if candidate.id == "query"), "")
+    history = History(job, conversation, workspace.settings.conversation, query)
+    candidates, retrieval = _gathered(
+        job, [*fixed, *history.candidates()], query or history.stand_in_query(), workspace
+    )
+    if hooks.relevance is not None:
+        candidates = revalued(candidates, hooks.relevance)
+
+    job.deadline.check()
+    summaries = hooks.summaries or _configured_summaries(workspace.settings)
+    has_time = summaries is not None and job.deadline.allows("the summariser", _SUMMARIZER_MS)
+    held = history.hold(
+        candidates, partial(summaries.condense, warnings=job.warnings) if summaries and has_time else None
+    )
+    packing = pack(held.candidates, job.allowance, job.profile, lambda sent: job.writer.count(sent, held.entries))
+    if not packing.choices:
+        raise _nothing_to_send(job, packing)
+    job.warnings += oversize_hint(job, fixed, conversation)
+    if audit_log := workspace.settings.conversation.audit_log:
+        job.warnings += log_cuts(audit_log, packing.cut, job.allowance.budget)
+    return Result(
+        prompt=job.writer.write(packing.choices, held.entries),
+        tokens=Tokens(job.allowance.budget, job.allowance.headroom, packing.used, job.counter.name, job.counter.exact),
+        index=retrieval.status if retrieval else IndexStatus(),
+        buckets=packing.buckets,
+        included=packing.included,
+        cut=packing.cut[: job.request.cut_limit],
+        cut_totals=packing.cut_totals,
+        masked=(*job.masked, *(retrieval.masked_in(packing.choices) if retrieval else ())),
+        warnings=tuple(dict.fromkeys([*job.warnings, *job.deadline.notices()])),
+    )
+
+
+def _gathered(
+    job: Job, given: list[Candidate], query: str, workspace: Workspace
+) -> tuple[list[Candidate], "Retrieval | None"]:
+    """`given` with the caller's documents, the lessons and what the repository offers."""
+    request = job.request
+    candidates = steered([*given, *document_candidates(job, query), *lesson_candidates(job, query, workspace)], request)
+    repository = None if request.repo is False else workspace.repository
+    retrieval = repository.retrieve(job, query, _room_to_retrieve(job, given)) if repository else None
+    found = retrieval.candidates if retrieval else []
+    check_includes(request, [*candidates, *found], repository)
+    return [*candidates, *found], retrieval
+
+
+def _room_to_retrieve(job: Job, given: Sequence[Candidate]) -> int:
+    """What fixed content leaves, and a conversation is not sure to take."""
+    limit = job.allowance.budget - job.allowance.headroom
+    fixed = sum(each.forms[0].tokens for each in given if each.bucket == "system")
+    talk = sum(each.forms[0].tokens for each in given) - fixed
+    ratio = sum(job.profile.ratios.get(name, 0) for name in ("history", "tools"))
+    return limit - fixed - min(talk, int(limit * ratio / 100))
+
+
+def _configured_summaries(settings: Settings) -> Summaries | None:
+    return Summaries(endpoint_summarizer(settings.summaries)) if settings.summaries.url else None
+
+
+def _does_not_fit(fault: DoesNotFitError, conversation: Conversation) -> CodectxError:
+    unused = uncalled_tools([name for name, _ in fault.items], conversation)
+    items = [{"id": name, "tokens": tokens} for name, tokens in fault.items]
+    details = {"needed": fault.needed, "budget": fault.budget, "items": items, "never_called": unused}
+    return CodectxError(
+        DOES_NOT_FIT, str(fault) + (f" Tools never called: {listed(unused)}." if unused else ""), details
+    )
+
+
+def _nothing_to_send(job: Job, packing: Packing) -> CodectxError:
+    if any(cut.reason in ("bucket_full", "bucket_dropped", "tail_trim") for cut in packing.cut):
+        message = f"There is no query, and nothing else fits in the budget of {job.allowance.budget:,} tokens."
+        return CodectxError(DOES_NOT_FIT, message, {"budget": job.allowance.budget})
+    return CodectxError(
+        "empty_request", "There is nothing to send. Give a query, a history, or a repository with code."
+    )

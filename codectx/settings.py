@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
+from codectx.conversation.settings import ConversationSettings, SummarySettings
 from codectx.documents import checked, read_toml
 from codectx.errors import CodectxError
 from codectx.home import config_folder
@@ -23,6 +24,8 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     version: int = SETTINGS_VERSION
     embedding: EmbedderSettings = field(default_factory=EmbedderSettings)
     cache: CacheSettings = field(default_factory=CacheSettings)
+    conversation: ConversationSettings = field(default_factory=ConversationSettings)
+    summaries: SummarySettings = field(default_factory=SummarySettings)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By a model's name, the facts that replace the catalogue's, or that add a model to it."""
 

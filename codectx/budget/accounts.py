@@ -108,6 +108,8 @@ def _reason(selection: Selection, item: int, grants: Mapping[str, int]) -> CutRe
     candidate = selection.candidates[item]
     if candidate.barred:
         return candidate.barred
+    if candidate.held is not None:
+        return "evicted" if candidate.tier < TOP_TIER else "bucket_full"
     if selection.ceilings[item] == selection.levels[item]:
         return "below_threshold"
     if item in selection.trimmed:

@@ -78,6 +78,8 @@ class Candidate(Struct, frozen=True):
     overheads: tuple[Overhead, ...] = ()
     barred: CutReason | None = None
     """Set by a source that has ruled the candidate out, so that the cut list still accounts for it."""
+    held: int | None = None
+    """Settles which of its forms is sent, or with -1 that none is, so that a cached prefix stays as it is."""
 
     @property
     def text(self) -> str:

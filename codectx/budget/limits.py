@@ -8,6 +8,7 @@ DEFAULT_BUDGET = 16_000
 # Providers count a few things differently from us, and refuse a request that is one token over.
 _MARGIN_SHARE = 0.025
 _HEADROOM_SHARE = 0.1
+_MOST_DEFAULT_RESERVE = 0.25
 
 
 class ModelLimits(Struct, frozen=True):
@@ -36,6 +37,13 @@ def reserved_tokens(reserve: int | str, window: int) -> int:
     if tokens < 0:
         raise BudgetError(f"The output reserve cannot be negative, but is {reserve}.")
     return tokens
+
+
+def default_reserve(reserve: int | str, limits: ModelLimits | None) -> int | str:
+    """A profile's reserve is made for large windows, and must not use up a small one."""
+    if limits is None or limits.window <= 0:
+        return reserve
+    return min(reserved_tokens(reserve, limits.window), int(limits.window * _MOST_DEFAULT_RESERVE))
 
 
 def allowance_for(

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from codectx.budget.accounts import BucketUse, Cut, CutTotal, Included, list_cut, list_included, total_cuts
 from codectx.budget.allocation import Claim, allocate
@@ -70,7 +70,9 @@ def pack(
     borrowers = [item for name in funded for item in members[name]] if profile.borrow else []
     used = _settle(selection, borrowers, allowance, measure)
     cut = list_cut(selection, grants)
-    buckets = _bucket_uses(claims, grants, tokens_by_bucket(selection.choices()), allowance.budget)
+    buckets = _bucket_uses(
+        _with_held_wants(claims, selection), grants, tokens_by_bucket(selection.choices()), allowance.budget
+    )
     return Packing(tuple(selection.choices()), used, buckets, list_included(selection), cut, total_cuts(cut))
 
 
@@ -86,16 +88,18 @@ def _checked(candidates: list[Candidate]) -> list[Candidate]:
             raise BudgetError(f"The value of {candidate.id} must be from 0 to 1, but is {candidate.value}.")
         if not sizes or sizes[0] < 0 or sizes != sorted(sizes):
             raise BudgetError(f"{candidate.id} needs forms that run from smallest to largest, but they cost {sizes}.")
+        if not OUT <= (candidate.held or 0) < len(sizes):
+            raise BudgetError(f"{candidate.id} is held at form {candidate.held}, but has {len(sizes)} forms.")
         seen.add(candidate.id)
     return candidates
 
 
 def _pay_required_and_requested(selection: Selection, budget: int, measure: Measure) -> int:
     """Step 2. These may use the headroom. Returns the tokens spent."""
-    standings = [None if candidate.barred else candidate.standing for candidate in selection.candidates]
+    standings = [None if each.barred or each.held is not None else each.standing for each in selection.candidates]
     for item, standing in enumerate(standings):
-        if standing == "required":
-            selection.move(item, 0)
+        if standing == "required" or selection.candidates[item].held is not None:
+            selection.move(item, 0 if standing else selection.ceilings[item])
     required = selection.choices()
     spent = measure(required)
     if spent > budget:
@@ -154,6 +158,16 @@ def _settle(selection: Selection, borrowers: Sequence[int], allowance: Allowance
             break
         used = measure(selection.choices())
     return used
+
+
+def _with_held_wants(claims: Sequence[Claim], selection: Selection) -> list[Claim]:
+    """A held candidate claims only the form that it has, but the report says what the whole would take."""
+    unclaimed = dict.fromkeys(BUCKETS, 0)
+    for each in selection.candidates:
+        if each.held is not None and not each.barred:
+            unclaimed[each.bucket] += each.forms[-1].tokens - (0 if each.held == OUT else each.forms[each.held].tokens)
+    wants: dict[str, int] = {name: tokens for name, tokens in unclaimed.items() if tokens}
+    return [structs.replace(claim, want=claim.want + wants.get(claim.name, 0)) for claim in claims]
 
 
 def _bucket_uses(

@@ -76,6 +76,8 @@ def _tokens(candidate: Candidate, level: int) -> int:
 
 
 def _ceiling(candidate: Candidate, threshold: float) -> int:
+    if candidate.held is not None:
+        return candidate.held
     if candidate.barred:
         return OUT
     forms, level = candidate.forms, len(candidate.forms) - 1

@@ -29,7 +29,7 @@ def trim_tail(selection: Selection, excess: int, *, spare_requested: bool) -> bo
 def _step_down(selection: Selection, item: int, spare_requested: bool) -> _Step | None:
     candidate, level = selection.candidates[item], selection.levels[item]
     lowest = 0 if candidate.standing == "required" else OUT
-    if level <= lowest or (spare_requested and candidate.standing == "requested"):
+    if level <= lowest or candidate.held is not None or (spare_requested and candidate.standing == "requested"):
         return None
     share, tokens = candidate.forms[level].share, candidate.forms[level].tokens
     if level > 0:

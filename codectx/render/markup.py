@@ -14,7 +14,7 @@ _LINE_BREAKS = re.compile("[\t-\r\x85\u2028\u2029]")
 _BACKTICKS = re.compile("```+")
 
 _TAGS = ("prompt", "system", "tools", "pins", "summary", "history", "message", "context", "file", "example", "evidence")
-_OUR_TAG = re.compile(rf"<(?=/?(?:{'|'.join(_TAGS)}|lesson|query)\b)")
+_OUR_TAG = re.compile(rf"<(?=/?(?:{'|'.join(_TAGS)}|lesson|query|call|result)\b)")
 
 
 class Markup(Protocol):

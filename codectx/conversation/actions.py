@@ -1,0 +1,73 @@
+"""What a tool call does, as far as its name and arguments tell. Every agent names its tools differently."""
+
+import re
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from codectx.conversation.entries import Call, Json, to_json
+from codectx.conversation.memo import memoized
+
+Kind = Literal["read", "edit", "write", "search", "snapshot", "plan", "other"]
+
+OLD_TEXT_KEYS = ("old_str", "old_string", "oldText", "old_text", "oldString", "search", "old")
+NEW_TEXT_KEYS = (
+    *("new_str", "new_string", "newText", "new_text", "newString", "replace", "new"),
+    *("file_text", "content", "contents"),
+)
+_PATH_KEYS = ("path", "file_path", "filePath", "filename", "file_name", "file", "target_file")
+_RANGE_KEYS = ("view_range", "offset", "limit", "line_number", "start_line", "end_line", "line", "start", "end")
+_VERBS: dict[Kind, re.Pattern[str]] = {
+    "plan": re.compile("todo|plan"),
+    "edit": re.compile("edit|replace|patch|insert"),
+    "write": re.compile("write|create|save"),
+    "read": re.compile("read|view|open|^cat$|get_?file"),
+    "search": re.compile("search|grep|find|glob"),
+    "snapshot": re.compile("^ls$|list_?(?:dir|files)|status$|^env|^pwd$"),
+}
+_EDITOR_COMMANDS: dict[str, Kind] = {"view": "read", "create": "write", "str_replace": "edit", "insert": "edit"}
+_CHANGE_OF_FOLDER = re.compile(r"\Acd \S+ *(?:&&|;) *")
+_SHELL_READ = re.compile(r"(?:cat(?: -n)?|(sed -n \S+|(?:head|tail)(?: -n)? -?\d+)) +([^\s|<>;&]+)\Z")
+_SHELL_SEARCH = re.compile(r"(?:git )?(?:e?grep|rg|ag|find|fd)\b")
+_SHELL_SNAPSHOT = re.compile(
+    r"(?:ls|pwd|env|printenv|tree|whoami|uname|which|git (?:status|branch)|pip (?:list|freeze))\b"
+)
+
+
+class Action(Struct, frozen=True):
+    kind: Kind
+    path: str = ""
+    part: str = ""
+    """For a read of only some lines, the arguments that say which."""
+    old: str = ""
+    new: str = ""
+
+
+def action_of(call: Call) -> Action:
+    return _action(call.arguments, call.name)
+
+
+@memoized
+def _action(given: str, name: str) -> Action:
+    arguments = Call("", name, given).parsed()
+    path = _first_text(arguments, _PATH_KEYS).replace("\\", "/").removeprefix("./")
+    command = _first_text(arguments, ("command", "cmd"))
+    if command and not path:
+        return _shell_action(_CHANGE_OF_FOLDER.sub("", command.strip()))
+    verbs = (kind for kind, pattern in _VERBS.items() if pattern.search(name.lower()))
+    kind = _EDITOR_COMMANDS.get(command) or next(verbs, "other")
+    part: list[Any] = [(key, arguments[key]) for key in _RANGE_KEYS if arguments.get(key) is not None]
+    old, new = _first_text(arguments, OLD_TEXT_KEYS), _first_text(arguments, NEW_TEXT_KEYS)
+    return Action(kind, path, to_json(part) if part else "", old, new)
+
+
+def _shell_action(command: str) -> Action:
+    if read := _SHELL_READ.match(command):
+        return Action("read", read[2].strip("'\"").removeprefix("./"), read[1] or "")
+    if _SHELL_SEARCH.match(command):
+        return Action("search")
+    return Action("snapshot" if _SHELL_SNAPSHOT.match(command) and "&&" not in command else "other")
+
+
+def _first_text(arguments: Json, keys: tuple[str, ...]) -> str:
+    return next((arguments[key] for key in keys if isinstance(arguments.get(key), str)), "")

@@ -1,0 +1,131 @@
+"""Fits a run of steps into a number of tokens."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct, structs
+
+from codectx.budget.holding import hold
+from codectx.budget.selection import OUT
+from codectx.conversation.entries import Entry, Step
+from codectx.conversation.ladders import Cost, reference_to
+from codectx.conversation.layers import TIERS, Place, places_of
+from codectx.conversation.offers import Offer, Terms, offers_for
+from codectx.conversation.settings import ConversationSettings
+from codectx.conversation.summaries import Condense, summary_of
+from codectx.conversation.values import RELEVANT, values_of
+from codectx.counting import TokenCounter
+
+# The summary is sure of this part of the room, and may have up to twice as much if the rest leave it.
+_SUMMARY_SHARE = 0.13
+_MOST_SUMMARY_TOKENS = 2_500
+# Steps are offered from the newest back until they would fill the room at this size each, so work is bounded.
+_POOL_TOKENS_PER_ENTRY = 100
+
+
+class Sent(Struct, frozen=True):
+    entry: Entry
+    form: str = "full"
+
+
+class Compacted(Struct, frozen=True):
+    """`sent` is by id, and lacks what is left out."""
+
+    sent: dict[str, Sent]
+    places: Mapping[str, Place]
+    summary: Entry | None = None
+
+
+class Compactor(Struct, frozen=True, kw_only=True):
+    cost: Cost
+    counter: TokenCounter
+    settings: ConversationSettings
+    shares: Mapping[str, int]
+    """The phase's part of the budget for `history` and for `tools`."""
+    barred: frozenset[str]
+    """What may be neither sent nor summarised."""
+    requested: frozenset[str]
+    boosts: Mapping[str, float]
+    condense: Condense | None
+
+    def compact(self, steps: Sequence[Step], query: str, room: int, most: int) -> Compacted:
+        """Within `room`, unless what cannot be dropped is larger. What was asked for by id may take up to `most`."""
+        places, values = places_of(steps, self.settings), values_of(steps, query)
+        pool = self._pool(steps, places, values, room)
+        offered = {each.id: places[each.id] for step in pool for each in step.entries if each.id not in self.barred}
+        terms = Terms(
+            places=offered,
+            values=values,
+            boosts=self.boosts,
+            requested=self.requested,
+            query=query,
+            room=room,
+            tools_share=self.shares["tools"],
+            cost=self.cost,
+            counter=self.counter,
+        )
+        offers = offers_for(pool, terms)
+        for_summary = min(int(room * _SUMMARY_SHARE), _MOST_SUMMARY_TOKENS)
+        candidates = [offer.candidate for offer in offers]
+        levels, _ = hold(candidates, room - for_summary, most, self.shares, TIERS["done_history"])
+        sent = self._sent(pool, offers, levels, offered)
+        entries = [each.entry for each in sent.values()]
+        left = min(room - sum(map(self.cost, entries)), 2 * for_summary)
+        summary = summary_of(self._mentionable(steps), entries, left, self.cost, self.counter, self.condense)
+        return Compacted(sent, places, summary)
+
+    def _pool(
+        self, steps: Sequence[Step], places: Mapping[str, Place], values: Mapping[str, float], room: int
+    ) -> list[Step]:
+        pool, oldest = [], oldest_turn(steps, self.settings)
+        for step in reversed(steps):
+            message = step.message
+            if message.role == "system" or message.id in self.barred:
+                continue
+            ids = [entry.id for entry in step.entries]
+            is_needed = any(places[name].is_required or name in self.requested for name in ids)
+            if is_needed or (
+                step.turn >= oldest and (room > 0 or any(self._stands_out(name, places, values) for name in ids))
+            ):
+                pool.append(step)
+                room -= sum(min(self.cost(entry), _POOL_TOKENS_PER_ENTRY) for entry in step.entries)
+        return pool[::-1]
+
+    def _stands_out(self, name: str, places: Mapping[str, Place], values: Mapping[str, float]) -> bool:
+        return places[name].layer not in TIERS or values[name] * self.boosts.get(name, 1.0) >= RELEVANT
+
+    def _sent(
+        self, pool: Sequence[Step], offers: Sequence[Offer], levels: Sequence[int], places: Mapping[str, Place]
+    ) -> dict[str, Sent]:
+        """A step is sent if any of its entries is, so no call can lose its result, nor any result its call."""
+        chosen = {offer.candidate.id: (offer.rungs, level) for offer, level in zip(offers, levels, strict=True)}
+        sent = {}
+        for step in pool:
+            if any(
+                chosen[each.id][1] != OUT or places[each.id].is_required for each in step.entries if each.id in chosen
+            ):
+                for entry in step.entries:
+                    rungs, level = chosen.get(entry.id, ((), OUT))
+                    rung = rungs[max(level, 0)] if rungs else None
+                    sent[entry.id] = Sent(rung.write(), rung.name) if rung else Sent(reference_to(entry), "reference")
+        return sent
+
+    def _mentionable(self, steps: Sequence[Step]) -> list[Step]:
+        steps = [step for step in steps if step.message.role != "system" and step.message.id not in self.barred]
+        if not self.barred:
+            return steps
+        return [
+            structs.replace(step, results=tuple(each for each in step.results if each.id not in self.barred))
+            for step in steps
+        ]
+
+
+def oldest_turn(steps: Sequence[Step], settings: ConversationSettings) -> int:
+    """The first turn that the user's `summarize_after_turns` leaves. It moves on once in several turns."""
+    if settings.summarize_after_turns is None or not steps:
+        return 0
+    over = steps[-1].turn - settings.summarize_after_turns
+    return 0 if over <= 0 else -(-over // _stride(settings)) * _stride(settings) + 1
+
+
+def _stride(settings: ConversationSettings) -> int:
+    return max(1, (settings.summarize_after_turns or 0) // 2)

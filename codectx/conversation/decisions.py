@@ -1,0 +1,103 @@
+"""Finds the sentences in which a user decides, forbids or requires something, in English and Chinese.
+
+A cue that is rarely anything else makes a sentence `FIRM`, and it is never dropped. Other statements and orders are
+`POSSIBLE`: they outlast ordinary talk, but a long session cannot fail for having too many.
+"""
+
+import re
+from collections.abc import Mapping
+
+from codectx.conversation.memo import memoized
+from codectx.conversation.pieces import prose_of
+
+POSSIBLE, FIRM = 1, 2
+
+_CLAUSE = r"(?:^|[,;:—–(]\s*|\s-\s|\b(?:and|but|so|please|pls|just|also|then|oh|ok|okay|btw)\s+)"
+_FIRM_ENGLISH = (
+    # Obligation and prohibition.
+    r"\b(?:must(?:n'?t)?|shall|mandatory|forbidden|prohibited|banned|off[- ]limits|non-?negotiable|no-go|hands off)\b",
+    r"\b(?:not|n't|never) (?:be )?(?:allowed|permitted|acceptable|an option|negotiable|supposed to|to be)\b",
+    r"\b(?:under no circumstances|at all (?:costs|times)|no matter what|whatever you do|by no means|on no account)\b",
+    r"\b(?:out of (?:scope|bounds|the question)|off the table|ruled? out|deal-?breaker|frozen|set in stone)\b",
+    _CLAUSE + r"(?:never(?! mind)|always|only|avoid|do not|don'?t(?! (?:know|think|worry|see|understand|get|remember))|"
+    r"stop \w+ing|quit \w+ing|no more|refrain|make sure|be sure|ensure|remember(?: that| to|[:,])|prefer|stick|"
+    r"steer clear|stay (?:away|out|on|with|within|under|off)|use|keep(?! going)|go with|hold off)\b",
+    r"\b(?:we|you)(?: should| will|'ll| can| may)? (?:never|always|only)\b",
+    r"\b(?:we|you) (?:can'?t|cannot|won'?t|may not|shouldn'?t|should not|don'?t|do not|no longer) "
+    r"(?:use|add|touch|change|break|support|allow|want|ship|commit|depend|upgrade|afford|do)\b",
+    r"\b(?:has|have|needs?|got|should|ought) to (?:stay|remain|keep|be|work|run|go through|support|live|use)\b",
+    r"\bshould(?:n'?t| not)? (?:stay|remain|never|always|only|ever)\b",
+    r"\bleave\b.{1,60}\b(?:alone|untouched|as (?:it )?is|as they are|be)\b",
+    # A choice.
+    r"\b(?:we|i)(?:'ve| have|'re| are|'m| am|'ll| will)? (?:decided|agreed|settled|chose|chosen|picked|opted|"
+    r"standardi[sz]\w+|go(?:ing)? with|went with|stick(?:ing)?|stay(?:ing)?|switch(?:ed|ing)|committed to|prefer)\b",
+    r"\b(?:let'?s|we'll|we will) (?:not|use|go with|stick|keep|switch|stay|standardi[sz]e|settle)\b",
+    r"\bi(?:'d| would) (?:rather|prefer)\b|\bi (?:don'?t|do not|never) want\b",
+    r"\b(?:from now on|from here on|going forward|in future|henceforth)\b",
+    r"\b(?:scratch that|change of plans?|on second thought)",
+    r"\b(?:decision|constraints?|requirements?|rules?|policy|conventions?|important|reminder)\s*(?::|is\b)",
+    _CLAUSE + r"no (?!idea|problem|worries|luck|change|wait|that|it|i\b|need|thanks)[a-z]",
+    r"\b(?:instead of|rather than)\b|\w, not (?!sure|yet|really|that|quite)[\w`]",
+)
+_FIRM_CHINESE = (
+    r"必须|务必|禁止|严禁|不得|不准|不许|不允许|(?<!要)不要|(?<!能)不能|不可以|切勿|请勿|千万|绝对不|绝不|永远|一律|一定要",
+    r"(?<![特分区类级性识告个差辨])别(?![的人名处])|(?<!用)不用|不再|不考虑|避免|只能|只用|只准|只允许|只支持|仅限|统一|始终",
+    r"决定|定了|敲定|确定用|就用|改用|换成|改成|采用|选用|选定|沿用|而不是|保持|记住|记得|约定|规定|规范|要求|前提是|底线",
+    r"以后|今后|从现在|往后|都要|都得|都用|优先|不超过|不低于|为准",
+)
+_FIRM = re.compile("|".join(_FIRM_ENGLISH + _FIRM_CHINESE))
+_POSSIBLE = re.compile(
+    r"\b(?:should\w*|needs?|needed|ha(?:ve|s) to|requires?|required|want|never|always|only|every\w*|all|any\w*|each|"
+    r"nothing|nobody|none|no|not|without|unless|until|at (?:most|least)|max\w*|min\w*|limit\w*|cap|under|below|"
+    r"we|our|us|team|client|customers?|legal|security|prod\w*|target\w*|stays?|goes|go in|belongs?|lives?|please|"
+    r"fyi|heads[- ]up|note|actually|instead|default|deprecated|it is|wins?)\b|n't\b|"
+    r"[要得用不没只都仅须需应]|我们|咱们|注意|所有|全部|最多|至少|上限|公司|团队|客户"
+)
+_QUESTION = re.compile(r"[?？]\s*\Z|[吗呢][。\s]*\Z")
+_REQUEST = re.compile(
+    r"\b(?:can|could|would|will) (?:you|we)(?: please)? "
+    r"(?:not|avoid|stop|keep|stick|always|only|never|make sure|use|leave)\b"
+    r"|\bmind not\b|能不能别|可以不|能否不"
+)
+_NOT_PROSE = re.compile(
+    r"\s*(?:[$>#+|]|//|at \S+ \(|File \"|\w+(?:Error|Exception|Warning)\b|\[?\d{2,4}[-:]\d\d)| {4}|\t"
+)
+_LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)、])\s*")
+_HEADS_RULES = re.compile(
+    r"(?:rules?|constraints?|requirements?|conventions?|decisions?|in mind|规则|约束|要求|约定).{0,40}[:：]\s*\Z"
+)
+# So short a message is one thought, and a sentence of it may mean nothing alone.
+_ONE_THOUGHT = 160
+# More than this in one message is a pasted document, whose "must" and "never" are not the user's.
+_MOST_FIRM_IN_MESSAGE = 20
+
+
+@memoized
+def decisions_in(text: str) -> Mapping[int, int]:
+    """The strength of each decision, by its place in `prose_of(text)`."""
+    pieces = prose_of(text)
+    found: dict[int, int] = {}
+    in_rules = False
+    for place, sentence in enumerate(pieces.texts):
+        if place in pieces.fenced or _NOT_PROSE.match(sentence):
+            continue
+        item = _LIST_ITEM.match(sentence)
+        said = (
+            sentence[item.end() if item else 0 :].strip().lower().replace("’", "'").replace("*", "").replace("\n", " ")
+        )
+        in_rules = bool((in_rules and item) or _HEADS_RULES.search(said))
+        if strength := FIRM if in_rules else _strength(said):
+            found[place] = strength
+    firm = [place for place, strength in found.items() if strength == FIRM]
+    if len(firm) > _MOST_FIRM_IN_MESSAGE:
+        half = _MOST_FIRM_IN_MESSAGE // 2
+        found |= dict.fromkeys(firm[half:-half], POSSIBLE)
+    if found and len(text.encode()) <= _ONE_THOUGHT:
+        return dict.fromkeys(range(len(pieces.texts)), max(found.values()))
+    return found
+
+
+def _strength(sentence: str) -> int:
+    if _QUESTION.search(sentence):
+        return FIRM if _REQUEST.search(sentence) else POSSIBLE if _FIRM.search(sentence) else 0
+    return FIRM if _FIRM.search(sentence) else POSSIBLE if _POSSIBLE.search(sentence) else 0

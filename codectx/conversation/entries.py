@@ -1,0 +1,94 @@
+"""A conversation in no provider's format."""
+
+import json
+from typing import Any, Literal
+
+from msgspec import Struct, field, structs
+
+Json = dict[str, Any]
+Role = Literal["system", "user", "assistant", "tool"]
+Layer = Literal["stale_output", "done_history", "old_chat", "env_state"]
+
+PROVIDERS = frozenset({"openai", "responses", "anthropic"})
+
+
+class Attachment(Struct, frozen=True):
+    """A block that is not text. An image has a `url`, with which it can pass to another provider."""
+
+    block: Json | None
+    url: str | None = None
+
+
+class Call(Struct, frozen=True):
+    """`arguments` is JSON text, unless the model wrote something else."""
+
+    id: str
+    name: str
+    arguments: str
+    source: Json | None = None
+    """The call as it was given, for the fields that we do not know."""
+
+    def parsed(self) -> Json:
+        """The arguments as an object. Anything else is wrapped in one."""
+        try:
+            value = json.loads(self.arguments or "{}")
+        except (ValueError, RecursionError):
+            value = None
+        return value if isinstance(value, dict) else {"input": self.arguments}
+
+
+class Entry(Struct, frozen=True, eq=False, kw_only=True):
+    """A message, or one tool result. Entries compare by identity, so that one is a cheap key for a cache."""
+
+    id: str
+    role: Role
+    text: str = ""
+    attachments: tuple[Attachment, ...] = ()
+    calls: tuple[Call, ...] = ()
+    reasoning: tuple[Json, ...] = ()
+    call_id: str = ""
+    is_error: bool = False
+    quoted: bool = False
+    """In the user's role, but not the user's words."""
+    pinned: bool | None = None
+    task: str | None = None
+    layer: Layer | None = None
+    formats: frozenset[str] = PROVIDERS
+    """The providers that accept `source` as it is."""
+    source: tuple[Json, ...] = ()
+    """The messages or items as they were given, while nothing has changed."""
+    extra: Json = field(default_factory=dict)
+    """The provider's own fields, which a shortened message keeps."""
+
+    def __len__(self) -> int:
+        """Roughly its size in characters."""
+        sizes = (len(each.url or "") for each in self.attachments)
+        return 1 + len(self.text) + sum(len(call.arguments) for call in self.calls) + sum(sizes)
+
+    def changed(self, **changes: Any) -> "Entry":
+        return structs.replace(self, source=(), **changes)
+
+
+class Step(Struct, frozen=True):
+    """A message with the results of its calls: they stay or go together."""
+
+    message: Entry
+    results: tuple[Entry, ...] = ()
+    turn: int = 0
+    """A user's message and the reply to it are one turn. So is each further step of an agent."""
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return (self.message, *self.results)
+
+    def call_of(self, result: Entry) -> Call:
+        return next(call for call in self.message.calls if call.id == result.call_id)
+
+
+def note(name: str, text: str, role: Role = "user") -> Entry:
+    """A message of our own."""
+    return Entry(id=name, role=role, text=text, quoted=True)
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,223 @@
+"""The conversation's messages and tool results as candidates: first whole, then held at the forms that are sent."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct, structs
+
+from codectx.budget import Candidate, Form
+from codectx.budget.candidates import RETRIEVED, TOP_TIER, Choice, CutReason
+from codectx.budget.holding import room_ahead
+from codectx.budget.selection import OUT
+from codectx.conversation.compaction import Compactor, Sent
+from codectx.conversation.entries import Entry, Step, note
+from codectx.conversation.fitting import LEAST_ROOM_FOR_STRIDES, Binding, Fit, fit
+from codectx.conversation.ladders import reference_to
+from codectx.conversation.layers import is_users_own, task_start
+from codectx.conversation.reading import Conversation, read_conversation
+from codectx.conversation.repair import listed
+from codectx.conversation.settings import ConversationSettings
+from codectx.conversation.summaries import Condense
+from codectx.conversation.values import values_of
+from codectx.conversation.words import arguments_of
+from codectx.job import Job
+from codectx.request import Request
+from codectx.result import Expansion
+from indexers.notices import Notice
+
+# Beside a query or retrieved material, whose size changes with each turn, the room moves in this many steps at most.
+_ROOM_STEPS = 16
+_STAND_IN_STEPS = 3
+_LONGEST_STAND_IN = 6_000
+_WHY = {
+    "task": "task statement",
+    "request": "latest request",
+    "plan": "current plan",
+    "pinned": "pinned",
+    "recent": "recent turn",
+    "decision": "user's decision",
+}
+
+
+class Held(Struct, frozen=True):
+    """All of the request's candidates, and the conversation as it is sent."""
+
+    candidates: list[Candidate]
+    entries: Sequence[Entry] = ()
+
+
+class History:
+    def __init__(self, job: Job, conversation: Conversation, settings: ConversationSettings, query: str) -> None:
+        self._job = job
+        self._steps = conversation.steps
+        self._settings = settings
+        self._query = query
+        self._values = values_of(self._steps, query)
+
+    def stand_in_query(self) -> str:
+        """In mid-loop there is no query, so retrieval goes by the task statement and the latest turns."""
+        steps = self._steps[task_start(self._steps, trust_words=True) :]
+        said = [step.message for step in steps if is_users_own(step.message)]
+        latest = [step.message for step in steps[-_STAND_IN_STEPS:] if step.message.role != "system"]
+        texts = [
+            "\n".join([message.text, *(text for _, text in arguments_of(message))])[:_LONGEST_STAND_IN]
+            for message in dict.fromkeys([*said[:1], *said[-1:], *latest])
+        ]
+        return "\n\n".join(filter(None, texts))
+
+    def candidates(self) -> list[Candidate]:
+        """Each entry whole. Where labels say that the task has changed, the earlier one's results are barred."""
+        current, cost = task_start(self._steps, trust_words=False), self._job.writer.cost
+        return [
+            Candidate(
+                entry.id,
+                "tools" if entry.role == "tool" else "history",
+                self._values[entry.id],
+                (Form("full", cost(entry), text=entry.text),),
+                barred="task_switch" if number < current and entry.role == "tool" and not entry.pinned else None,
+            )
+            for number, step in enumerate(self._steps)
+            if step.message.role != "system"
+            for entry in step.entries
+        ]
+
+    def hold(self, candidates: list[Candidate], condense: Condense | None) -> Held:
+        """Settle the conversation's part of `candidates`, as `include`, `exclude` and the caller's hook left them."""
+        job, budget = self._job, self._job.allowance.budget
+        own = {each.id: each for each in candidates if each.bucket in ("history", "tools")}
+        if not own:
+            return Held(candidates, [step.message for step in self._steps])
+        fixed = [Choice(each, each.forms[0]) for each in candidates if each.bucket == "system"]
+        paid = self._cost_around(fixed)
+        room, compactor = self._room(candidates, paid), self._compactor(own, condense)
+        binding, held_back = self._binding(candidates, compactor), 0
+        while True:
+            most = budget - paid - held_back
+            fitted = fit(self._steps, self._query, max(0, min(room, most)), most, compactor, binding)
+            excess = job.writer.count(fixed, fitted.entries) - budget
+            # If what cannot be dropped is too large, `pack` will say so.
+            if excess <= 0 or most <= 0:
+                break
+            # Joined up, the entries can cost more than they do apart.
+            held_back = 2 * held_back + excess
+            binding = binding and structs.replace(binding, is_repeatable=False)
+        if fitted.without_reasoning:
+            cause = "its past has changed" if binding else "there is no room for it"
+            message = f"Reasoning was removed from {listed(fitted.without_reasoning)}, as {cause}."
+            job.warnings.append(Notice("reasoning_removed", message))
+        return Held([each for each in candidates if each.id not in own] + self._held(own, fitted), fitted.entries)
+
+    def _cost_around(self, fixed: Sequence[Choice]) -> int:
+        """Fixed content, with whatever the format puts around a history that starts and ends as this one does."""
+        talk = [step for step in self._steps if step.message.role != "system"]
+        ends = [
+            note("end", "…", "assistant" if each.role == "assistant" else "user")
+            for each in (talk[0].message, talk[-1].entries[-1])
+        ]
+        system = [step.message for step in self._steps if step.message.role == "system"]
+        return self._job.writer.count(fixed, system + ends) - sum(map(self._job.writer.cost, ends))
+
+    def _room(self, candidates: Sequence[Candidate], paid: int) -> int:
+        allowance = self._job.allowance
+        limit = allowance.budget - allowance.headroom
+        asked = sum(
+            each.forms[-1].tokens for each in candidates if each.standing == "requested" and each.bucket in RETRIEVED
+        )
+        room = min(room_ahead(candidates, limit, paid, self._job.profile), allowance.budget - paid - asked)
+        wanted = sum(each.forms[-1].tokens for each in candidates if each.bucket in ("history", "tools"))
+        is_volatile = self._query or any(each.bucket in RETRIEVED for each in candidates)
+        if is_volatile and LEAST_ROOM_FOR_STRIDES <= room < wanted:
+            room -= room % (limit // _ROOM_STEPS)
+        return max(room, 0)
+
+    def _compactor(self, own: Mapping[str, Candidate], condense: Condense | None) -> Compactor:
+        job = self._job
+        limit = job.allowance.budget - job.allowance.headroom
+        return Compactor(
+            cost=job.writer.cost,
+            counter=job.counter,
+            settings=self._settings,
+            shares={name: int(limit * job.profile.ratios.get(name, 0) / 100) for name in ("history", "tools")},
+            barred=frozenset(name for name, each in own.items() if each.barred),
+            requested=frozenset(name for name, each in own.items() if each.standing == "requested"),
+            boosts={
+                name: each.value / self._values[name] for name, each in own.items() if each.value != self._values[name]
+            },
+            condense=condense,
+        )
+
+    def _binding(self, candidates: Sequence[Candidate], compactor: Compactor) -> Binding | None:
+        job, request = self._job, self._job.request
+        if job.model is None or not job.model.binds_thinking:
+            return None
+        # A chat's query becomes the next message of its history. An agent's is added anew after each step's results.
+        had_tail = any(each.bucket in RETRIEVED for each in candidates) or bool(self._query and self._steps[-1].results)
+        varies = self._query or request.usage or request.include or compactor.boosts or compactor.condense
+        return Binding(had_tail, is_repeatable=not varies)
+
+    def _held(self, own: Mapping[str, Candidate], fitted: Fit) -> list[Candidate]:
+        current = task_start(self._steps, trust_words=True)
+        held = [
+            candidate
+            for number, step in enumerate(self._steps)
+            if step.message.role != "system"
+            for candidate in self._held_step(step, own, fitted, "task_switch" if number < current else None)
+        ]
+        if (summary := fitted.summary) is not None:
+            form = Form("summary", self._job.writer.cost(summary), text=summary.text)
+            held.append(Candidate(summary.id, "history", 0.5, (form,), why=("stands for what is left out",), held=0))
+        return held
+
+    def _held_step(
+        self, step: Step, own: Mapping[str, Candidate], fitted: Fit, reason: CutReason | None
+    ) -> list[Candidate]:
+        """The call carries the cost of its results' references, and `tools` pays for anything larger."""
+        cost, message = self._job.writer.cost, own[step.message.id]
+        carried = [min(cost(reference_to(result)), cost(result)) for result in step.results]
+        held = [self._at_form(message, fitted, sum(carried), message.barred)]
+        for result, tokens in zip(step.results, carried, strict=True):
+            candidate = own[result.id]
+            is_cut = fitted.sent.get(result.id) != Sent(result)
+            held.append(
+                self._at_form(
+                    candidate, fitted, -tokens, candidate.barred or message.barred or (reason if is_cut else None)
+                )
+            )
+        return held
+
+    def _at_form(self, candidate: Candidate, fitted: Fit, extra: int, barred: CutReason | None) -> Candidate:
+        sent, place = fitted.sent.get(candidate.id), fitted.places.get(candidate.id)
+        whole = candidate.forms[0].tokens + extra
+        tokens = 0 if sent is None else max(0, self._job.writer.cost(sent.entry) + extra)
+        if sent is None or sent.form == "full":
+            forms: tuple[Form, ...] = (Form("full", tokens if sent else whole),)
+        else:
+            forms = (Form(sent.form, tokens, tokens / max(whole, tokens, 1)), Form("full", max(whole, tokens)))
+        why = (
+            "asked for by id"
+            if candidate.standing == "requested"
+            else _WHY.get(place.layer, "earlier turn")
+            if place
+            else "fits whole"
+        )
+        tier = place.tier if place else TOP_TIER
+        return Candidate(
+            candidate.id,
+            candidate.bucket,
+            candidate.value,
+            forms,
+            tier,
+            why=(why,),
+            barred=barred,
+            held=0 if sent else OUT,
+        )
+
+
+def entries_by_id(request: Request) -> dict[str, Entry]:
+    return {entry.id: entry for entry in read_conversation(request.history).entries}
+
+
+def expansion_of(entry: Entry) -> Expansion:
+    """A message's text, and then its calls."""
+    return Expansion(
+        entry.id, "\n".join(filter(None, [entry.text, *(f"{call.name}({call.arguments})" for call in entry.calls)]))
+    )
