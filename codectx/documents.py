@@ -21,6 +21,15 @@ MAX_INPUT_BYTES = 64 * 2**20
 MAX_TOML_BYTES = 2**20
 
 _UNKNOWN_FIELD = re.compile(r"Object contains unknown field `(.*?)`(?: - at `\$(.*)`)?$", re.DOTALL)
+_LINE_NUMBER = re.compile(r"line (\d+)")
+# What copying from a chat or a web page leaves on a line. A parser says only where it stopped.
+_USUAL_CAUSES = (
+    (r"^\s*```", "a Markdown fence"),
+    (r"^\s*(?://|/\*)", "a comment that the format does not allow"),
+    ("\u00a0", "a no-break space"),
+    ("[“”‘’]", "curly quotes"),
+    (r"^\s*[\]}]|,\s*[\]}]", "a closing bracket, perhaps after a trailing comma"),
+)
 
 
 def read_text(path: str | Path, what: str) -> str:
@@ -34,7 +43,7 @@ def read_toml(path: Path, what: str) -> Mapping[str, Any]:
     try:
         return _parsed_toml(data)
     except (ValueError, RecursionError) as fault:
-        message = f"The {what} {path} is not valid TOML: {fault}."
+        message = f"The {what} {path} is not valid TOML: {_explained(fault, decode(data))}."
         raise CodectxError("invalid_file", message, {"path": str(path)}) from None
 
 
@@ -43,14 +52,17 @@ def read_json(path: str | Path, what: str) -> object:
     try:
         return json.loads(text)
     except ValueError as fault:
-        message = f"The {what} {path} is not valid JSON: {fault}." if text.strip() else f"The {what} {path} is empty."
-        raise CodectxError("invalid_file", message, {"path": str(path)}) from None
+        cause = f"is not valid JSON: {_explained(fault, text)}" if text.strip() else "is empty"
+        raise CodectxError("invalid_file", f"The {what} {path} {cause}.", {"path": str(path)}) from None
     except RecursionError:
         raise CodectxError("too_large", f"The {what} {path} nests too deeply.", {"path": str(path)}) from None
 
 
 def checked(data: object, shape: type[T], code: str, what: str) -> T:
     """`data` as a `shape`. An unknown key is an error that suggests the right one."""
+    if isinstance(data, Mapping):
+        # JSON has one kind of number, so 8000.0 is a whole one.
+        data = {key: int(each) if isinstance(each, float) and each.is_integer() else each for key, each in data.items()}
     try:
         return msgspec.convert(data, shape)
     except msgspec.ValidationError as fault:
@@ -80,6 +92,14 @@ def _read_bytes(path: str | Path, what: str, limit: int) -> bytes:
 @lru_cache(maxsize=32)
 def _parsed_toml(data: bytes) -> dict[str, Any]:
     return tomllib.loads(decode(data))
+
+
+def _explained(fault: Exception, text: str) -> str:
+    """The parser's message, and its likely cause. The line itself is not quoted: it may hold a secret."""
+    number = int(found[1]) if (found := _LINE_NUMBER.search(str(fault))) else 1
+    line = "".join(text.split("\n", number)[number - 1 : number])
+    cause = next((cause for pattern, cause in _USUAL_CAUSES if re.search(pattern, line)), None)
+    return f"{fault}. That line has {cause}" if cause else str(fault)
 
 
 def _keys_of(shape: type[Any], nested: bool) -> list[str]:

@@ -62,7 +62,7 @@ def _path_of(name: str) -> Path:
     paths = profile_paths()
     if name in paths:
         return paths[name]
-    meant = nearest(name, paths)
+    meant = nearest(name.lower(), paths)
     hint = f" Did you mean {meant!r}?" if meant else ""
     message = f"There is no profile {name[:100]!r}.{hint} The profiles are {', '.join(sorted(paths))}."
     raise CodectxError("unknown_profile", message, {"nearest": meant, "known": sorted(paths)})

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -28,6 +29,7 @@ _PIECE = re.compile(r".{1,400}(?:\s|\Z)|.{1,400}", re.DOTALL)
 
 def terms_of(text: str) -> frozenset[str]:
     """Word stems, identifiers with their parts, and each pair of Chinese characters."""
+    text = unicodedata.normalize("NFKC", text)
     terms: set[str] = set()
     for word, ideographs in {(match[0][:_LONGEST_TERM], match[1]) for match in _WORD.finditer(text)}:
         if ideographs:

@@ -64,6 +64,7 @@ def test_recall_matches_stems_identifiers_and_chinese(memory):
     backup = memory.add("数据库迁移前先备份")
     assert memory.recall("why does migrating fail?") == [migrate]
     assert memory.recall("stale price when the rate is edited") == [cache]
+    assert memory.recall("ＬＥＧＡＣＹ\u00a0database") == [migrate]
     assert memory.recall("迁移失败了怎么办") == [backup]
     assert memory.recall("the login page is slow, and it should not be") == []
     assert memory.recall("legacy database migration price", limit=1) == [migrate]

@@ -27,6 +27,7 @@ def test_an_edit_of_the_same_size_is_seen_at_once(home):
     ("text", "message"),
     [
         ("[cache\n", r"not valid TOML.*line 1"),
+        ("[cache]\nmax_mb =\u00a01\n", "line 2.*no-break space"),
         ("[cach]\n", "Did you mean 'cache'"),
         ("[cache]\nmaxmb = 1\n", "Did you mean 'max_mb'"),
         ("[cache]\nmax_mb = -1\n", r"cache\.max_mb"),
@@ -38,6 +39,6 @@ def test_an_edit_of_the_same_size_is_seen_at_once(home):
     ids=lambda value: value[:20],
 )
 def test_bad_settings_name_the_cause(home, text, message):
-    (home / "settings.toml").write_text(text)
+    (home / "settings.toml").write_text(text, "utf-8")
     with pytest.raises(CodectxError, match=message):
         load_settings()

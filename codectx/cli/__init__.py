@@ -1,8 +1,11 @@
 """The command line. It translates flags into a request, and results and errors into output and an exit status."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated, NoReturn
 
@@ -23,22 +26,31 @@ COMMANDS = {
     "schema": "schema:schema",
 }
 
+_CRASHED = 1
 _BAD_INPUT = 2
 _DOES_NOT_FIT = 3
 # What a shell reports for a program that Ctrl-C, or a closed pipe, has ended.
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+# Python's own 700 has the collector visit every imported module several times, to find next to nothing.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main() -> NoReturn:
     """Run the process's command line, and exit with its status."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    status = _CRASHED
+    # Registered first, so that it runs after every other exit handler.
+    atexit.register(lambda: _exit_without_teardown(status))
     try:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except BrokenPipeError:
-        # Python's own exit would flush the pipe again, and complain.
-        os._exit(_PIPE_CLOSED)
+        status = _PIPE_CLOSED
+    except SystemExit as ending:
+        status = ending.code if isinstance(ending.code, int) else int(ending.code is not None)
+        raise
     sys.exit(status)
 
 
@@ -57,6 +69,14 @@ def run(arguments: Sequence[str]) -> int:
     except CodectxError as fault:
         return _failed(fault, arguments)
     return 0
+
+
+def _exit_without_teardown(status: int) -> NoReturn:
+    """Freeing the index and the vocabulary object by object takes longer than most of an answer's steps."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)
 
 
 def _application(names: Iterable[str]) -> typer.Typer:

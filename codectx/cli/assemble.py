@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+from msgspec import structs
 from typer import Option
 
 from codectx import pipeline
@@ -30,6 +31,7 @@ def assemble(
         raise CodectxError("usage", f"The report's name must end in .html or .json, but is {report}.")
     with opened(order.root) as workspace:
         result = pipeline.assemble(order.request, workspace)
+    result = structs.replace(result, warnings=(*order.warnings, *result.warnings))
     if report is not None:
         _save_report(result, report)
     if json:

@@ -17,6 +17,7 @@ from codectx.documents import read_json, read_text
 from codectx.errors import CodectxError
 from codectx.request import Format, Request, parse_request
 from codectx.workspace import Workspace
+from indexers.notices import Notice
 
 _PLACE_IN_FILE = re.compile(r"::|:\d")
 
@@ -38,6 +39,7 @@ class Order(Struct, frozen=True):
 
     request: Request
     root: str | None
+    warnings: tuple[Notice, ...] = ()
 
 
 def order_from_flags(
@@ -69,8 +71,9 @@ def order_from_flags(
         raise CodectxError("usage", "Give --repo or --no-repo, not both.")
     if [query_file, system, history, tools, request, *(example or ()), *(evidence or ())].count("-") > 1:
         raise CodectxError("usage", "Only one flag can read standard input (-).")
+    files = _TextFiles()
     if query_file is not None:
-        query = "\n\n".join(filter(None, [query, read_text(query_file, "query file")]))
+        query = "\n\n".join(filter(None, [query, files.read(query_file, "query file")]))
     flags = {
         "query": query,
         "task": task,
@@ -86,16 +89,16 @@ def order_from_flags(
         "include": include,
         "exclude": exclude,
         "pins": pin,
-        "system": None if system is None else read_text(system, "system prompt"),
+        "system": None if system is None else files.read(system, "system prompt"),
         "tools": None if tools is None else _read_tools(tools),
-        "history": None if history is None else _read_history(history),
-        "examples": _read_documents(example, "example"),
-        "evidence": _read_documents(evidence, "evidence file"),
+        "history": None if history is None else files.history(history),
+        "examples": files.documents(example, "example"),
+        "evidence": files.documents(evidence, "evidence file"),
     }
     keys = {} if request is None else read_json(request, "request")
     if isinstance(keys, dict):
         keys |= {key: value for key, value in flags.items() if value is not None}
-    return _located(parse_request(keys), repo)
+    return structs.replace(_located(parse_request(keys), repo), warnings=tuple(files.warnings))
 
 
 def takes_order(command: Callable[..., None]) -> Callable[..., None]:
@@ -149,12 +152,6 @@ def _located(request: Request, repo_flag: str | None) -> Order:
     return Order(structs.replace(request, repo=None, focus=focus, include=include), root)
 
 
-def _read_history(path: str) -> object:
-    from codectx.conversation import read_history
-
-    return read_history(read_text(path, "history"), path)
-
-
 def _read_tools(path: str) -> list[Any]:
     data = read_json(path, "tools file")
     tools = data.get("tools") if isinstance(data, dict) else data
@@ -164,6 +161,22 @@ def _read_tools(path: str) -> list[Any]:
     return tools
 
 
-def _read_documents(paths: list[str] | None, what: str) -> list[dict[str, str]] | None:
-    # The label is the file's name alone: the folders above it would cost tokens, and tell the model who you are.
-    return [{"text": read_text(path, what), "source": Path(path).name} for path in paths] if paths else None
+class _TextFiles:
+    """Reads the files that may be empty. One that is earns a warning, since a failed export or pipe leaves that."""
+
+    def __init__(self) -> None:
+        self.warnings: list[Notice] = []
+
+    def read(self, path: str, what: str) -> str:
+        if not (text := read_text(path, what).rstrip()):
+            self.warnings.append(Notice("empty_file", f"The {what} {path} is empty."))
+        return text
+
+    def history(self, path: str) -> object:
+        from codectx.conversation import read_history
+
+        return read_history(self.read(path, "history"), path)
+
+    def documents(self, paths: list[str] | None, what: str) -> list[dict[str, str]] | None:
+        # The label is the file's name alone: the folders above it would cost tokens, and tell the model who you are.
+        return [{"text": self.read(path, what), "source": Path(path).name} for path in paths] if paths else None

@@ -21,6 +21,7 @@ def index(
     export_vectors: Annotated[Path | None, Option(metavar="FILE", help="Save the vectors for another machine.")] = None,
     import_vectors: Annotated[Path | None, Option(metavar="FILE", help="Take in saved vectors first.")] = None,
     skipped: Annotated[bool, Option("--skipped", help="List each skipped file, with the reason.")] = False,
+    prune: Annotated[bool, Option("--prune", help="Forget what other branches and earlier edits left.")] = False,
     json: JsonFlag = False,
 ) -> None:
     """Bring the index up to date, and embed every symbol. An interrupted run resumes."""
@@ -37,6 +38,8 @@ def index(
                 repository.embed(advance)
         if export_vectors is not None:
             vectors["exported"] = repository.export_vectors(export_vectors)
+        if prune:
+            repository.prune()
         report = repository.update()
     warnings = list(dict.fromkeys([*first.notices, *report.notices]))
     if json:

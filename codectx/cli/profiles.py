@@ -22,8 +22,8 @@ def profiles(
     if json:
         return write_json(loaded)
     buckets = [bucket for bucket in BUCKETS if any(bucket in profile.ratios for profile in loaded.values())]
-    rows = [
-        [each, *(round(profile.ratios.get(bucket, 0)) for bucket in buckets), profile.description]
+    rows: list[tuple[str | int, ...]] = [
+        (each, *(round(profile.ratios.get(bucket, 0)) for bucket in buckets), profile.description)
         for each, profile in loaded.items()
     ]
     hint = f"To add your own, save the output of `codectx profiles NAME` as a .toml file in {user_profiles_folder()}"

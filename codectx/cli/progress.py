@@ -31,9 +31,12 @@ def _bar(label: str) -> Iterator[Advance]:
 
 def _lines(label: str) -> Advance:
     is_due = _at_most_every(_SECONDS_BETWEEN_LINES)
+    told = None
 
     def advance(done: int, total: int) -> None:
-        if total and (is_due() or done == total):
+        nonlocal told
+        if total and done != told and (is_due() or done == total):
+            told = done
             tell([[(f"{label}: {done:,} of {total:,}", "")]])
 
     return advance

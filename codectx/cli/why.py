@@ -21,7 +21,7 @@ _REASONS = {
     "bucket_full": "denser items filled its bucket",
     "bucket_dropped": "its bucket could not have its floor, and got nothing",
     "tail_trim": "it was the least dense item when the rendered prompt ran over",
-    "below_threshold": "its value is under the profile's threshold",
+    "below_threshold": "what was left out is worth less than the profile's threshold",
     "duplicate": "the same text is offered under another id",
     "excluded": "the request excludes it",
     "evicted": "it is in a tier that gives way first",
@@ -51,16 +51,17 @@ def why(
     with opened(order.root) as workspace:
         result = pipeline.assemble(structs.replace(order.request, cut_limit=_EVERY_CUT), workspace)
         found = _locate(target, result, workspace)
+    warnings = [*order.warnings, *result.warnings]
     skip, fates = (found, []) if isinstance(found, Skip) else (None, _fates(found, result))
     if json:
-        write_json({"target": target, "skipped": skip, "items": fates, "warnings": result.warnings})
+        write_json({"target": target, "skipped": skip, "items": fates, "warnings": warnings})
     elif skip is not None:
         show(
             [[(target, "bold"), (f" is not indexed: {skip.reason}" + (f" ({skip.detail})" if skip.detail else ""), "")]]
         )
     else:
         show(_lines(target, fates))
-    tell(warning_lines(result.warnings))
+    tell(warning_lines(warnings))
 
 
 def _locate(target: str, result: Result, workspace: Workspace) -> Skip | tuple[str, ...]:

@@ -61,7 +61,7 @@ def spans_text(spans: Sequence["Span"]) -> str:
     return listed + (",..." if len(spans) > _SPANS_LISTED else "")
 
 
-def reason_text(cut: "Cut") -> str:
+def _reason(cut: "Cut") -> str:
     return f"{cut.reason}, {cut.kept} kept" if cut.kept else cut.reason
 
 
@@ -97,11 +97,12 @@ def _cut_list(result: "Result") -> list[Line]:
     if not result.cut_totals:
         return [(), [("Nothing was cut.", "")]]
     items, tokens = sum(each.items for each in result.cut_totals), sum(each.tokens for each in result.cut_totals)
-    listed = result.cut[:_CUTS_LISTED]
+    # What a larger budget would have brought in comes first.
+    listed = sorted(result.cut, key=lambda cut: cut.reason == "below_threshold")[:_CUTS_LISTED]
     title = f"Cut or shortened: {counted(items, 'item')}, {counted(tokens, 'token')}"
-    rows = [(cut.id, spans_text(cut.spans), cut.tokens, reason_text(cut)) for cut in listed]
+    rows = [(cut.tokens, _reason(cut), spans_text(cut.spans), cut.id) for cut in listed]
     hint = " (`codectx expand ID` prints one)"
-    lines: list[Line] = [(), [(title, "bold"), (hint, "dim")], *table(("id", "lines", "tokens", "reason"), rows)]
+    lines: list[Line] = [(), [(title, "bold"), (hint, "dim")], *table(("tokens", "reason", "lines", "id"), rows)]
     rest: dict[str, list[tuple[str, int, int]]] = {}
     for total in result.cut_totals:
         shown = [cut.tokens for cut in listed if (cut.bucket, cut.reason) == (total.bucket, total.reason)]

@@ -81,7 +81,8 @@ def _item(job: Job, name: str, document: Document) -> _Item:
     notes = [job.mask(document.source or "", name), "" if document.hop is None else f"hop {document.hop}"]
     label = f"{name} ({', '.join(filter(None, notes))})" if any(notes) else name
     pieces = text.splitlines(keepends=True) if name.startswith("example") else sentences_of(text)
-    return _Item(name, document, label, pieces, job.counter.count_all(pieces), [terms_of(piece) for piece in pieces])
+    terms = {piece: terms_of(piece) for piece in set(pieces)}
+    return _Item(name, document, label, pieces, job.counter.count_all(pieces), [terms[piece] for piece in pieces])
 
 
 def _examples(job: Job, items: Sequence[_Item], asked: frozenset[str]) -> Iterable[Candidate]:
