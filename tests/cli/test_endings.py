@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -76,6 +77,14 @@ def test_a_closed_pipe_is_silent():
     process = subprocess.run([*COMMAND, "assemble", "Why?", "--no-repo"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (process.returncode, process.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_one_message():
+    with Path("/dev/full").open("wb") as full:
+        process = subprocess.run([*COMMAND, "profiles", "--json"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (process.returncode, process.stderr.count("\n")) == (2, 1)
+    assert "Cannot write the output" in process.stderr
 
 
 @posix_only
