@@ -18,6 +18,9 @@ COMMANDS = {
     "cache": "cache:cache",
     "profiles": "profiles:profiles",
     "schema": "schema:schema",
+    "serve": "servers:serve",
+    "lsp": "servers:lsp",
+    "mcp": "servers:mcp",
 }
 
 _CRASHED = 1

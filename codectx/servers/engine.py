@@ -1,0 +1,155 @@
+"""What the transports share: the roots, the worker threads, deadlines and cancellation."""
+
+import asyncio
+import logging
+import os
+import re
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec import structs
+
+from codectx import pipeline
+from codectx.counting import counter_for
+from codectx.deadline import Deadline
+from codectx.errors import CodectxError
+from codectx.request import Request
+from codectx.result import Expansion, Result
+from codectx.servers.root import Root
+from codectx.servers.upkeep import Traffic
+from codectx.settings import load_settings
+from indexers.notices import Notice
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+INTERNAL_ERROR = "internal_error"
+
+# Most of a request holds the interpreter's lock, so more threads would add memory and no speed. Several are still
+# needed, or a quick request would wait for a slow one.
+_WORKERS = 4
+_INDEX_POLL_MS = 10
+# With fewer files left than this, the first index is a second or so away, and an answer without code is the worse one.
+_FILES_WORTH_WAITING_FOR = 200
+_ENCODING_OR_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_NO_ROOT = Notice(
+    "no_root", "The server has no root, so no code was retrieved. Open a folder, or start it with --repo."
+)
+
+
+class Engine:
+    """Its methods belong to one event loop, and raise only `CodectxError`. Cancelling a call stops its work."""
+
+    def __init__(self, folders: Iterable[str | Path] = ()) -> None:
+        self.roots: dict[Path, Root] = {}
+        self._settings = load_settings()
+        self._traffic = Traffic()
+        self._rootless = Root(None, self._settings, self._traffic)
+        self._workers = ThreadPoolExecutor(_WORKERS, "codectx-request")
+        try:
+            for folder in folders:
+                self.add_root(folder)
+        except CodectxError:
+            self.close()
+            raise
+        self._workers.submit(lambda: counter_for().count("The first count loads the vocabulary."))
+
+    def add_root(self, folder: str | Path) -> None:
+        """Returns at once; indexing goes on in the background."""
+        if _spelled_once(folder) not in self.roots:
+            root = Root(folder, self._settings, self._traffic)
+            assert root.path is not None
+            self.roots[root.path] = root
+
+    def remove_root(self, folder: str | Path) -> None:
+        if (path := _spelled_once(folder)) in self.roots:
+            self._workers.submit(self.roots.pop(path).close)
+
+    def root_for(self, repo: str | bool | None) -> Root:
+        """The root that a request's `repo` names. A folder inside or beside one is not a root."""
+        if repo is False:
+            return self._rootless
+        if not isinstance(repo, str):
+            return next(iter(self.roots.values()), self._rootless)
+        if (path := _spelled_once(repo)) in self.roots:
+            return self.roots[path]
+        known = [str(path) for path in self.roots]
+        message = f"{repo[:300]!r} is not one of this server's roots: {', '.join(known) or 'it has none'}."
+        raise CodectxError("unknown_repo", message, {"roots": known})
+
+    async def assemble(self, request: Request) -> Result:
+        """The deadline's clock starts now, so that time in the queue counts."""
+        _refuse_files(request)
+        cancelled = threading.Event()
+        deadline = Deadline(request.deadline_ms, cancelled.is_set)
+        root = self.root_for(request.repo)
+        if not await _indexed_in_time(root, deadline):
+            root, request = self._rootless, structs.replace(request, repo=False, focus=(), include=())
+        try:
+            result = await self.run(lambda: root.assemble(request, deadline))
+        finally:
+            cancelled.set()
+        if root.path is None and request.repo is not False:
+            return structs.replace(result, warnings=(*result.warnings, _NO_ROOT))
+        return result
+
+    async def expand(self, item_id: str, request: Request) -> Expansion:
+        _refuse_files(request)
+        root = self.root_for(request.repo)
+        await _indexed_in_time(root, Deadline())
+        return await self.run(lambda: pipeline.expand(item_id, request, root.workspace))
+
+    async def run(self, work: Callable[[], T]) -> T:
+        """Do `work` on a worker thread, while background work stands aside."""
+        with self._traffic.request():
+            return await asyncio.wrap_future(self._workers.submit(_contained, work))
+
+    def close(self) -> None:
+        self._workers.shutdown(cancel_futures=True)
+        while self.roots:
+            self.roots.popitem()[1].close()
+
+
+async def _indexed_in_time(root: Root, deadline: Deadline) -> bool:
+    """Waits on the event loop, so that a root's first index never ties up the workers that other roots need."""
+    while root.upkeep is not None and not root.upkeep.indexed.is_set():
+        activity = root.upkeep.activity
+        far_off = activity is not None and activity.total - activity.done > _FILES_WORTH_WAITING_FOR
+        if far_off and not deadline.allows("the repository, which is still being indexed", _INDEX_POLL_MS):
+            return False
+        await asyncio.sleep(_INDEX_POLL_MS / 1000)
+    return True
+
+
+def _contained(work: Callable[[], T]) -> T:
+    try:
+        return work()
+    except CodectxError:
+        raise
+    # A panic in a Rust extension is no `Exception`.
+    except BaseException as fault:
+        _log.exception("A request failed.")
+        message = f"codectx failed on this request ({type(fault).__name__}). The server's standard error has the trace."
+        raise CodectxError(INTERNAL_ERROR, message) from None
+
+
+def _refuse_files(request: Request) -> None:
+    """On the command line these two may be files. A server's clients can't name one."""
+    if request.task.lower().endswith(".toml"):
+        message = "A server takes `task` as a profile's name, not as a file. Put the file in your profiles folder."
+        raise CodectxError("path_refused", message, {"key": "task"})
+    name = request.tokenizer
+    if name and (not _ENCODING_OR_HUB_NAME.fullmatch(name) or name.lower().endswith(".json") or os.path.lexists(name)):
+        message = "A server takes `tokenizer` as the name of an encoding or of a hub model, not as a file."
+        raise CodectxError("path_refused", message, {"key": "tokenizer"})
+
+
+def _spelled_once(folder: str | Path) -> Path | None:
+    try:
+        return Path(folder).expanduser().resolve()
+    except (OSError, ValueError, RuntimeError):
+        return None

@@ -1,0 +1,94 @@
+"""The HTTP routes as an OpenAPI document, whose schemas come from the types that check and hold the data."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from codectx.request import Request
+from codectx.result import Expansion, Result
+from codectx.servers.messages import MAX_MESSAGE_BYTES, server_version
+from codectx.servers.upkeep import Activity
+
+
+class Health(Struct, frozen=True):
+    status: Literal["ok"] = "ok"
+
+
+class RootStatus(Struct, frozen=True):
+    """`activity` is null when the index and the vectors are up to date."""
+
+    path: str
+    activity: Activity | None
+
+
+class Status(Struct, frozen=True):
+    roots: list[RootStatus]
+    profiles: list[str]
+
+
+class Fault(Struct, frozen=True):
+    """`code` is a stable word for programs."""
+
+    code: str
+    message: str
+    details: dict[str, Any]
+
+
+class Failure(Struct, frozen=True):
+    error: Fault
+
+
+_REFUSED = {"401": "The token is missing or wrong.", "403": "The Host or Origin header is not this server's."}
+_FAILED = _REFUSED | {
+    "400": "The request is not valid, or names something that does not exist.",
+    "404": "There is no such id.",
+    "413": f"The body is over {MAX_MESSAGE_BYTES // 2**20} MB, or is past another stated limit.",
+    "422": "What can't be dropped does not fit the budget.",
+}
+
+
+def describe_routes() -> dict[str, Any]:
+    types = (Request, Result, Expansion, Health, Status, Failure)
+    _, schemas = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    request = schemas["Request"]
+    request["properties"] = {key: _nullable(schema) for key, schema in request["properties"].items()}
+    schemas["ExpandRequest"] = request | {
+        "title": "ExpandRequest",
+        "description": "An id, beside any keys of the request that it came from.",
+        "properties": {"id": {"type": "string"}, **request["properties"]},
+        "required": ["id"],
+    }
+    assemble = _operation("assemble", "A prompt within the budget, and what was cut.", "Result", _FAILED, "Request")
+    expand = _operation("expand", "The whole current text of an id.", "Expansion", _FAILED, "ExpandRequest")
+    health = _operation("health", "The server is up.", "Health", {"403": _REFUSED["403"]})
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "codectx", "version": server_version()},
+        "security": [{"token": []}],
+        "paths": {
+            "/v1/assemble": {"post": assemble},
+            "/v1/expand": {"post": expand},
+            "/v1/status": {"get": _operation("status", "The roots and the profiles.", "Status", _REFUSED)},
+            "/health": {"get": health | {"security": []}},
+        },
+        "components": {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+    }
+
+
+def _nullable(schema: dict[str, Any]) -> dict[str, Any]:
+    """A null is a key left out."""
+    notes = {key: schema[key] for key in ("description", "default") if key in schema}
+    choices = schema.get("anyOf") or [{key: value for key, value in schema.items() if key not in notes}]
+    return notes | {"anyOf": choices if {"type": "null"} in choices else [*choices, {"type": "null"}]}
+
+
+def _operation(name: str, summary: str, gives: str, faults: dict[str, str], takes: str | None = None) -> dict[str, Any]:
+    responses = {"200": {"description": summary, **_content(gives)}}
+    responses |= {status: {"description": cause, **_content("Failure")} for status, cause in faults.items()}
+    body = {"requestBody": {"required": True, **_content(takes)}} if takes else {}
+    return {"operationId": name, "summary": summary, "responses": responses, **body}
+
+
+def _content(schema: str) -> dict[str, Any]:
+    return {"content": {"application/json": {"schema": {"$ref": f"#/components/schemas/{schema}"}}}}

@@ -1,0 +1,65 @@
+-- What Neovim knows that the disk does not, in the words of a request.
+local M = {}
+
+-- More than this is a broken build, where the first few say as much as all of them.
+local MOST_DIAGNOSTICS = 50
+
+local function normal(path)
+  path = vim.fn.resolve(vim.fn.fnamemodify(path, ":p"))
+  return vim.fn.has("win32") == 1 and (path:gsub("\\", "/")) or path
+end
+
+local function file_of(buffer)
+  local name = vim.api.nvim_buf_get_name(buffer)
+  if name ~= "" and vim.bo[buffer].buftype == "" and vim.fn.isdirectory(name) == 0 then
+    return normal(name)
+  end
+end
+
+--- A buffer's path from `root`, or nil if it is elsewhere or is no file.
+function M.path_of(buffer, root)
+  local file, prefix = file_of(buffer), root:gsub("/$", "") .. "/"
+  if file and vim.startswith(file, prefix) then
+    return file:sub(#prefix + 1)
+  end
+end
+
+--- The nearest folder above the buffer that holds `.git`, or else the current folder.
+function M.root_of(buffer)
+  local current = normal(vim.fn.getcwd())
+  local folder = file_of(buffer) or current
+  repeat
+    if vim.fn.getftype(folder .. "/.git") ~= "" then
+      return folder
+    end
+    local below = folder
+    folder = vim.fn.fnamemodify(folder, ":h")
+  until folder == below
+  return current
+end
+
+--- `buffers`, `open_files` and `diagnostics`. A buffer with no changes is left to the disk, which may be newer.
+function M.state(root)
+  local open = vim.fn.getbufinfo({ buflisted = 1, bufloaded = 1 })
+  table.sort(open, function(a, b)
+    return a.lastused > b.lastused or (a.lastused == b.lastused and a.bufnr > b.bufnr)
+  end)
+  local state = { buffers = vim.empty_dict(), open_files = {}, diagnostics = {} }
+  for _, info in ipairs(open) do
+    local path = M.path_of(info.bufnr, root)
+    if path then
+      table.insert(state.open_files, path)
+      if info.changed == 1 or vim.fn.filereadable(info.name) == 0 then
+        state.buffers[path] = table.concat(vim.api.nvim_buf_get_lines(info.bufnr, 0, -1, true), "\n") .. "\n"
+      end
+      for _, each in ipairs(vim.diagnostic.get(info.bufnr, { severity = { min = vim.diagnostic.severity.WARN } })) do
+        if #state.diagnostics < MOST_DIAGNOSTICS then
+          table.insert(state.diagnostics, { path = path, line = each.lnum + 1, message = each.message })
+        end
+      end
+    end
+  end
+  return state
+end
+
+return M

@@ -1,0 +1,131 @@
+-- The prompt in a buffer, the cut list in the quickfix list, and a key that brings a cut item in.
+local editor = require("codectx.editor")
+local server = require("codectx.server")
+
+local M = {}
+
+M.options = {
+  cmd = { "codectx", "lsp" },
+  -- Keys that go into every request.
+  request = { budget = 8000 },
+  -- The first word of `:Codectx` is a profile if it is one of these.
+  tasks = { "balanced", "bugfix", "feature", "refactor" },
+  -- It has no other use in the quickfix window, which can't be edited.
+  include_key = "i",
+}
+
+local PROMPT_BUFFER = "codectx://prompt"
+local FILETYPES = { markdown = "markdown", xml = "xml" }
+
+-- What is on show: its root, request, cut list, quickfix list and buffer.
+local shown = {}
+
+local function tell(message, level)
+  vim.notify("codectx: " .. message, level or vim.log.levels.INFO)
+end
+
+local function show_prompt(prompt, format)
+  if not (shown.buffer and vim.api.nvim_buf_is_loaded(shown.buffer)) then
+    pcall(vim.api.nvim_buf_delete, shown.buffer or -1, { force = true })
+    shown.buffer = vim.api.nvim_create_buf(false, true)
+    vim.api.nvim_buf_set_name(shown.buffer, PROMPT_BUFFER)
+    -- The text comes from a repository, and must not set options.
+    vim.bo[shown.buffer].modeline = false
+  end
+  local text = type(prompt) == "string" and prompt:gsub("\n$", "") or vim.json.encode(prompt)
+  vim.api.nvim_buf_set_lines(shown.buffer, 0, -1, true, vim.split(text, "\n", { plain = true }))
+  vim.bo[shown.buffer].filetype = FILETYPES[format or "markdown"] or "json"
+  if vim.fn.bufwinid(shown.buffer) == -1 then
+    vim.cmd("botright vertical sbuffer " .. shown.buffer)
+  end
+end
+
+local function map_include_key()
+  local options = { buffer = true, desc = "codectx: bring this cut item in" }
+  vim.keymap.set("n", M.options.include_key, function()
+    M.include(vim.fn.line("."))
+  end, options)
+end
+
+local function showing_cuts()
+  return vim.fn.getqflist({ id = 0 }).id == shown.list
+end
+
+local function show_cuts(root, cuts)
+  local items = vim.tbl_map(function(cut)
+    local kept = cut.kept and (", " .. cut.kept .. " kept") or ""
+    return {
+      filename = cut.path and (root:gsub("/$", "") .. "/" .. cut.path),
+      lnum = cut.spans[1] and cut.spans[1][1],
+      text = ("%s (%d tokens, %s%s)"):format(cut.id, cut.tokens, cut.reason, kept),
+    }
+  end, cuts)
+  vim.fn.setqflist({}, showing_cuts() and "r" or " ", { title = "codectx: cut", items = items })
+  shown.list = vim.fn.getqflist({ id = 0 }).id
+  if #items > 0 then
+    vim.cmd("botright copen")
+    map_include_key()
+  end
+end
+
+local function run(root, request)
+  local params = vim.tbl_extend("force", editor.state(root), request)
+  server.assemble(root, M.options.cmd, params, function(fault, result)
+    if fault then
+      return tell(fault.message, vim.log.levels.ERROR)
+    end
+    shown.root, shown.request, shown.cuts = root, request, result.cut
+    local window, view = vim.api.nvim_get_current_win(), vim.fn.winsaveview()
+    show_prompt(result.prompt, request.format)
+    show_cuts(root, result.cut)
+    vim.api.nvim_set_current_win(window)
+    vim.fn.winrestview(view)
+    for _, warning in ipairs(result.warnings) do
+      tell(warning.message, vim.log.levels.WARN)
+    end
+    tell(("%d of %d tokens"):format(result.tokens.used, result.tokens.budget))
+    vim.cmd("doautocmd <nomodeline> User CodectxAssembled")
+  end)
+end
+
+--- `words` is a query, which may start with a profile. The focus is lines `first` to `last` of the current buffer.
+function M.assemble(words, first, last)
+  local request = vim.tbl_extend("force", M.options.request, { query = words })
+  local task, rest = words:match("^(%S+)%s*(.*)$")
+  if vim.tbl_contains(M.options.tasks, task) then
+    request.task, request.query = task, rest
+  end
+  local buffer = vim.api.nvim_get_current_buf()
+  local root = editor.root_of(buffer)
+  local path = editor.path_of(buffer, root)
+  if path then
+    request.focus = { first == last and ("%s:%d"):format(path, first) or ("%s:%d-%d"):format(path, first, last) }
+  end
+  run(root, request)
+end
+
+--- Assemble again, with entry `number` of the cut list brought in.
+function M.include(number)
+  local listed = showing_cuts() and vim.fn.win_gettype() ~= "loclist" and shown.cuts[number]
+  if not listed then
+    return tell("This is not an entry of the cut list.", vim.log.levels.WARN)
+  end
+  local include = vim.list_extend({ listed.id }, shown.request.include or {})
+  run(shown.root, vim.tbl_extend("force", shown.request, { include = include }))
+end
+
+-- Older versions make a new buffer each time that the quickfix window opens.
+vim.api.nvim_create_autocmd("FileType", {
+  pattern = "qf",
+  callback = function()
+    if showing_cuts() then
+      map_include_key()
+    end
+  end,
+})
+
+function M.setup(options)
+  M.options = vim.tbl_extend("force", M.options, options or {})
+end
+
+return M

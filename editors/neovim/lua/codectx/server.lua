@@ -1,0 +1,64 @@
+-- One `codectx lsp` process for each root. Neovim 0.11 changed how a client is started and called.
+local M = {}
+
+local POLL_MS = 20
+local modern = vim.fn.has("nvim-0.11") == 1
+local servers = {}
+
+local function call(client, name, ...)
+  if modern then
+    return client[name](client, ...)
+  end
+  return client[name](...)
+end
+
+local function start(root, cmd)
+  local server = {}
+  local config = { name = "codectx", cmd = cmd, root_dir = root }
+  function config.on_init(client)
+    server.client = client
+  end
+  config.on_exit = vim.schedule_wrap(function()
+    servers[root], server.ended = nil, true
+    if server.waiting then
+      server.waiting({ message = "The server has ended. Neovim's LSP log has the cause." })
+    end
+  end)
+  -- No buffer is attached, so that the user's own `LspAttach` settings stay out of it.
+  local id = modern and vim.lsp.start(config, { attach = false }) or not modern and vim.lsp.start_client(config)
+  return id and server or nil
+end
+
+local function send(server, params, on_reply)
+  if server.ended or server.waiting ~= on_reply then
+    return
+  end
+  if not server.client then
+    return vim.defer_fn(function()
+      send(server, params, on_reply)
+    end, POLL_MS)
+  end
+  local _, id = call(server.client, "request", "codectx/assemble", params, function(fault, result)
+    if server.waiting == on_reply then
+      server.waiting, server.request_id = nil, nil
+      on_reply(fault, result)
+    end
+  end)
+  server.request_id = id
+end
+
+--- Calls `on_reply(error, result)`, unless a newer request for the same root comes first.
+function M.assemble(root, cmd, params, on_reply)
+  servers[root] = servers[root] or (vim.fn.executable(cmd[1]) == 1 and start(root, cmd) or nil)
+  local server = servers[root]
+  if not server then
+    return on_reply({ message = ("Cannot start %s. Set `cmd` in setup()."):format(cmd[1]) })
+  end
+  if server.request_id then
+    call(server.client, "cancel_request", server.request_id)
+  end
+  server.waiting, server.request_id = on_reply, nil
+  send(server, params, on_reply)
+end
+
+return M

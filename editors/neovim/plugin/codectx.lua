@@ -1,0 +1,10 @@
+local function tasks(typed, line)
+  local on_first_word = line:match("Codectx%s+%S*$") ~= nil
+  return vim.tbl_filter(function(task)
+    return on_first_word and vim.startswith(task, typed)
+  end, require("codectx").options.tasks)
+end
+
+vim.api.nvim_create_user_command("Codectx", function(command)
+  require("codectx").assemble(command.args, command.line1, command.line2)
+end, { nargs = "*", range = true, complete = tasks, desc = "Assemble a prompt from the cursor or the selection" })

@@ -1,0 +1,52 @@
+-- Uses the plugin as a person would, and writes what the editor shows after each step to $OUTPUT.
+local seen, messages, answers = {}, {}, 0
+
+vim.notify = function(message, level)
+  table.insert(messages, message)
+  answers = answers + (level == vim.log.levels.ERROR and 1 or 0)
+end
+vim.api.nvim_create_autocmd("User", {
+  pattern = "CodectxAssembled",
+  callback = function()
+    answers = answers + 1
+  end,
+})
+
+local function step(name, keys)
+  local before = answers
+  vim.api.nvim_feedkeys(vim.api.nvim_replace_termcodes(keys, true, false, true), "mtx", false)
+  assert(vim.wait(60000, function()
+    return answers > before
+  end))
+  local buffer = vim.fn.bufnr("codectx://prompt")
+  seen[name] = {
+    prompt = buffer > 0 and table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, true), "\n") or "",
+    cuts = vim.tbl_map(function(entry)
+      return { text = entry.text, line = entry.lnum, file = vim.api.nvim_buf_get_name(entry.bufnr) }
+    end, vim.fn.getqflist()),
+    message = messages[#messages],
+    windows = vim.fn.winnr("$"),
+    current = vim.fn.expand("%:t"),
+  }
+end
+
+local function session()
+  local codectx = require("codectx")
+  codectx.setup({ cmd = { "no-such-program" } })
+  step("missing", ":Codectx<CR>")
+
+  codectx.setup({ cmd = vim.json.decode(vim.env.SERVER), request = { budget = 750 } })
+  vim.cmd("edit ship.py")
+  step("unsaved", "ggcwasync def<Esc>:Codectx<CR>")
+  vim.cmd("edit cart.py")
+  step("other_buffer", ":Codectx what does postage cost<CR>")
+  step("selection", "9GVj:Codectx refactor<CR>")
+  step("cursor", "14G:Codectx bugfix " .. vim.env.QUERY .. "<CR>")
+  step("included", ":cclose<CR>:copen<CR>gg0:call search('::rate_for', 'c')<CR>i")
+  codectx.setup({ request = { budget = 1 } })
+  step("error", ":cclose<CR>:Codectx more than one token<CR>")
+end
+
+local ok, fault = xpcall(session, debug.traceback)
+vim.fn.writefile({ vim.json.encode(ok and seen or { fault = fault }) }, vim.env.OUTPUT)
+vim.cmd("qall!")
