@@ -45,6 +45,11 @@ class Checkouts(Struct, frozen=True):
         if not root.exists():
             root.parent.mkdir(parents=True, exist_ok=True)
             git(root.parent, "clone", "--quiet", "--shared", "--no-checkout", str(self.clones / task.repo), root.name)
-        git(root, "checkout", "--quiet", "--force", "--detach", task.base_commit)
+        try:
+            git(root, "checkout", "--quiet", "--force", "--detach", task.base_commit)
+        except subprocess.CalledProcessError:
+            # A clone may lack its largest files, which are never indexed. git checks out the rest, then complains.
+            if git(root, "rev-parse", "HEAD").strip() != task.base_commit:
+                raise
         git(root, "clean", "-qfdx")
         return root
