@@ -16,6 +16,7 @@ from codectx.home import cache_folder, repository_key
 from codectx.job import Job
 from codectx.locating import Locator, relative_path
 from codectx.ranking import meaning
+from codectx.ranking.model import fitted_weights
 from codectx.ranking.query import read_query
 from codectx.ranking.ranker import Ranking, rank
 from codectx.recent import Recent
@@ -65,6 +66,7 @@ class Repository:
 
     def __init__(self, root: Path, embedding: EmbedderSettings, *, watch: bool = False) -> None:
         self.root = root
+        self.weights = fitted_weights()
         folder = cache_folder() / repository_key(root)
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -86,6 +88,11 @@ class Repository:
         with self._lock:
             view, generation = self._current(), self._generation
         return generation, self._semantic.status(view.saved).mode
+
+    def searchable(self) -> tuple[Snapshot, History]:
+        """What the ranker works from."""
+        with self._lock:
+            return self._current().saved, self._known_history()
 
     def retrieve(self, job: Job, query: str, room: int) -> Retrieval:
         """Code, dependencies and examples for a query. `room` is the tokens that fixed content leaves."""
@@ -155,7 +162,9 @@ class Repository:
         """A ranking holds for any budget, profile and list of ids, so a request that varies only those reuses it."""
         snapshot, query = view.snapshot, read_query(text)
         history = self._history or (self._known_history() if job.deadline.allows("git history", _HISTORY_MS) else None)
-        ranking = self._rankings.get_or_make((snapshot, history, text), lambda: rank(snapshot, history, query))
+        ranking = self._rankings.get_or_make(
+            (snapshot, history, self.weights, text), lambda: rank(snapshot, history, query, self.weights)
+        )
         mode = self._semantic.status(view.saved).mode
         if mode == "off" or ranking.anchored or not job.deadline.allows("search by meaning", _MEANING_MS):
             return ranking

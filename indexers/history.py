@@ -17,6 +17,7 @@ _COMMITS = 6_000
 # A larger commit is a sweep, such as a reformatting or the root of a shallow clone, and says nothing of any one file.
 _MOST_FILES = 20
 _RECENT_COMMITS = 500
+_JUST_NOW = 10
 _SIMILAR_COMMITS = 30
 
 
@@ -41,7 +42,9 @@ class History:
         self._norms = length_norms(lengths, int(lengths.sum()), len(lengths))
         self._commits, self._files = np.frombuffer(log.touches, np.int32).reshape(-1, 2).T
         self._shares = 1 / np.sqrt(np.bincount(self._commits, minlength=len(lengths)))[self._commits]
-        self.changes = self._by_file(np.ones(len(lengths)))
+        latest = np.full(len(self.paths), _COMMITS)
+        np.minimum.at(latest, self._files, self._commits)
+        self.freshness = np.log((_COMMITS + _JUST_NOW) / (latest + _JUST_NOW)) / 2
         self.recent_changes = self._by_file(np.exp(-np.arange(len(lengths)) / _RECENT_COMMITS))
 
     def resemblance(self, terms: Terms, weights: Scores) -> Scores:
@@ -51,8 +54,9 @@ class History:
             return np.zeros(len(self.paths))
         weights = weights * rarity(hits, len(terms), len(self._norms))
         scores = totals(hits.rows, saturated(hits, self._norms) * weights[hits.terms], len(self._norms))
-        scores[np.argsort(-scores, kind="stable")[_SIMILAR_COMMITS:]] = 0
-        return self._by_file((scores / scores.max()) ** 2)
+        if len(scores) > _SIMILAR_COMMITS:
+            scores[scores < np.partition(scores, -_SIMILAR_COMMITS)[-_SIMILAR_COMMITS]] = 0
+        return self._by_file((scores / (scores.max() or 1)) ** 2)
 
     def _by_file(self, by_commit: Scores) -> Scores:
         return totals(self._files, by_commit[self._commits] * self._shares, len(self.paths))

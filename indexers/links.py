@@ -19,6 +19,7 @@ _BASE = REFERENCE_KINDS.index("base")
 _MOST_MEANINGS = 3
 # A name with more definitions than this is resolved only inside its own file, which keeps the work bounded.
 _MOST_DEFINITIONS = 60
+_GENERATIONS = 3
 
 
 class Links(Struct, frozen=True):
@@ -43,6 +44,17 @@ def links_from(snapshot: Snapshot, rows: Rows) -> Links:
     which = which[chosen]
     is_call = references["kind"][which] == REFERENCE_KINDS.index("call")
     return Links(sources[which], targets[chosen], fit[chosen] / meanings[chosen], is_call)
+
+
+def ancestor_names(snapshot: Snapshot, rows: Rows) -> Terms:
+    """The hashed names of the classes that those among `rows` descend from."""
+    found = np.empty(0, np.uint32)
+    for _ in range(_GENERATIONS):
+        rows = np.unique(rows[snapshot.has_role(rows, "source") & (snapshot.symbols(rows)["kind"] == Kind.CLASS)])
+        _, references = _references_in(snapshot, rows[snapshot.in_order(rows)[:_MOST_DEFINITIONS]])
+        names = np.setdiff1d(references["name"][references["kind"] == _BASE], found)
+        found, rows = np.r_[found, names], snapshot.find(names ^ np.uint32(Field.DEFINES)).rows
+    return found
 
 
 def owner_rows(snapshot: Snapshot, rows: Rows) -> Rows:

@@ -27,13 +27,14 @@ class Hits(Struct, frozen=True):
     def where(self, keep: NDArray[np.bool_]) -> "Hits":
         return Hits(self.terms[keep], self.rows[keep], self.counts[keep])
 
-    def grouped(self, group_of_row: NDArray[np.integer]) -> "Hits":
-        """The same hits for groups of consecutive rows, such as files."""
+    def grouped(self, group_of_row: Rows) -> tuple["Hits", Rows]:
+        """The same hits for groups of consecutive rows, such as files, and how many went into each."""
         if not len(self.rows):
-            return self
-        groups = group_of_row[self.rows].astype(np.intp)
+            return self, self.rows
+        groups = group_of_row[self.rows]
         firsts = np.flatnonzero(np.r_[True, (groups[1:] != groups[:-1]) | (self.terms[1:] != self.terms[:-1])])
-        return Hits(self.terms[firsts], groups[firsts], np.add.reduceat(self.counts, firsts))
+        merged = Hits(self.terms[firsts], groups[firsts], np.add.reduceat(self.counts, firsts))
+        return merged, np.diff(firsts, append=len(groups))
 
 
 def pack_postings(occurrences: Iterable[tuple[Terms, Rows]]) -> Postings:

@@ -3,34 +3,39 @@
 import numpy as np
 from msgspec import structs
 
-from codectx.ranking.ranker import Ranking
+from codectx.ranking.ranker import CLOSE_IN_MEANING, Ranking, reason_bit
+from indexers.postings import totals
 from indexers.semantic import Matches
 from indexers.snapshot import Snapshot
 
 SHORTLIST = 24
 NEIGHBOURS = 100
 
+# A mixture, and not one more signal in the model: a symbol that shares no word with the query has no other signal.
 _SHARE = 0.5
+# A cosine this much higher makes a symbol e times as likely.
 _TEMPERATURE = 0.05
-_NOT_SOURCE_ODDS = 0.1
+_NOT_SOURCE_ODDS = 0.05
 
 
 def with_meaning(snapshot: Snapshot, ranking: Ranking, matches: Matches) -> Ranking:
+    """Vectors of a shortlist only move value about within that shortlist."""
     alive = snapshot.live[matches.rows]
     matched, cosines = matches.rows[alive], matches.cosines[alive].astype(np.float64)
     if not len(matched):
         return ranking
-    odds = np.exp((cosines - cosines.max()) / _TEMPERATURE) * np.where(
-        snapshot.has_role(matched, "source"), 1, _NOT_SOURCE_ODDS
-    )
-    values = dict(zip(ranking.rows.tolist(), (ranking.values * (1 - _SHARE)).tolist(), strict=True))
-    why = dict(zip(ranking.rows.tolist(), ranking.why, strict=True))
-    for row, share in zip(matched.tolist(), (_SHARE * odds / odds.sum()).tolist(), strict=True):
-        if share > values.get(row, 0):
-            why[row] = ("close in meaning", *why.get(row, ()))
-        values[row] = values.get(row, 0) + share
-    rows, mixed = np.fromiter(values, np.intp), np.fromiter(values.values(), float)
-    order = snapshot.in_order(rows, mixed)
-    return structs.replace(
-        ranking, rows=rows[order], values=mixed[order], why=[why.get(row, ()) for row in rows[order].tolist()]
-    )
+    order = snapshot.in_order(matched)
+    matched, cosines = matched[order], cosines[order]
+    odds = np.exp((cosines - cosines.max()) / _TEMPERATURE)
+    odds *= np.where(snapshot.has_role(matched, "source"), 1, _NOT_SOURCE_ODDS)
+    judged = np.isin(ranking.rows, matched) | (matches.mode == "full")
+    stake = _SHARE * (ranking.values[judged].sum() if len(ranking.rows) else 1)
+
+    rows, places = np.unique(np.r_[ranking.rows, matched], return_inverse=True)
+    by_word = totals(places[: len(ranking.rows)], ranking.values * (1 - _SHARE * judged), len(rows))
+    by_meaning = totals(places[len(ranking.rows) :], stake * odds / odds.sum(), len(rows))
+    bits = totals(places[: len(ranking.rows)], ranking.reason_bits * 1.0, len(rows)).astype(np.int64)
+    bits |= reason_bit(CLOSE_IN_MEANING) * (by_meaning > by_word / 2)
+    values = np.minimum(by_word + by_meaning, 1)
+    order = snapshot.in_order(rows, values)
+    return structs.replace(ranking, rows=rows[order], values=values[order], reason_bits=bits[order])

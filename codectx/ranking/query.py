@@ -1,6 +1,7 @@
 """Reads a query as people write one: a title, prose, code, a trace, and the template around them."""
 
 import re
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -45,8 +46,9 @@ class Query(Struct, frozen=True):
     title_words: frozenset[str]
     members: frozenset[tuple[str, str]]
     """Each owner and member in a chain such as `shop.Cart.total`."""
-    paths: tuple[str, ...]
+    paths: frozenset[str]
     """Whatever may be a file's path or a module's, with `/` between its parts."""
+    prose_paths: frozenset[str]
     frames: tuple[Frame, ...]
 
 
@@ -62,7 +64,6 @@ def read_query(text: str) -> Query:
     title = _TITLE_TAG.sub("", prose[0]) if prose and not prose[0].startswith("Traceback") else errors or text
     kept = "\n".join(prose + code)
     chains = [_WORD.findall(chain) for chain in _CHAIN.findall(kept)]
-    paths = [path.replace("\\", "/").strip(".") for path in _PATH.findall(kept) if "." in path or "/" in path]
     return Query(
         title=title[:_LONGEST_TITLE],
         prose="\n".join(prose),
@@ -72,8 +73,9 @@ def read_query(text: str) -> Query:
         identifiers=_identifiers(kept),
         prose_identifiers=_identifiers("\n".join(prose)),
         title_words=frozenset(_WORD.findall(title[:_LONGEST_TITLE])),
-        members=frozenset(pair for chain in chains for pair in zip(chain, chain[1:], strict=False)),
-        paths=tuple(dict.fromkeys([*paths, *("/".join(chain) for chain in chains)])),
+        members=frozenset(pair for chain in chains for pair in pairwise(chain)),
+        paths=_paths(kept),
+        prose_paths=_paths("\n".join(prose)),
         frames=frames,
     )
 
@@ -94,6 +96,11 @@ def _prose_and_code(lines: list[str]) -> tuple[list[str], list[str]]:
         elif line.strip() and not (prose and len(line) < _LONGEST_TITLE and _TEMPLATE_LINE.fullmatch(line)):
             (code if fenced or _CODE_LINE.match(line) else prose).append(line)
     return prose, code
+
+
+def _paths(text: str) -> frozenset[str]:
+    written = (path.replace("\\", "/").strip(".") for path in _PATH.findall(text) if "." in path or "/" in path)
+    return frozenset([*written, *("/".join(_WORD.findall(chain)) for chain in _CHAIN.findall(text))])
 
 
 def _identifiers(text: str) -> frozenset[str]:

@@ -1,45 +1,88 @@
-"""Gives each symbol a value: the chance that the task needs it changed."""
+"""Gives each symbol a value, the chance that the task needs it changed, and says why."""
+
+from functools import cache
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
-from codectx.ranking.places import files_named
+from codectx.ranking.matches import Matches
+from codectx.ranking.model import Weights, predict
+from codectx.ranking.pool import pool_for
 from codectx.ranking.query import Query
+from codectx.ranking.signals import Signals, observe
 from indexers.history import History
-from indexers.postings import Scores, rarity, saturated, totals
+from indexers.postings import Scores
 from indexers.snapshot import Snapshot
-from indexers.terms import Field, Rows, name_terms, terms_of
+from indexers.terms import Rows
+
+CLOSE_IN_MEANING = "close in meaning"
+# Each reason, from the most telling down, with the signals behind it and the least that they must add up to.
+_REASONS: dict[str, tuple[tuple[str, ...], float]] = {
+    "traceback frame": (("trace.function",), 1),
+    "name in query": (("name.exact",), 1),
+    CLOSE_IN_MEANING: ((), 1),
+    "quoted in query": (("quote.prose", "quote.code", "quote.errors"), 1),
+    "path in query": (("path.exact", "trace.file"), 0.3),
+    "class in query": (("class.exact", "class.ancestor"), 0.5),
+    "words in query": (("text.prose", "text.rare", "title.name"), 0.5),
+    "used by a likely symbol": (("called.symbol",), 2),
+    "changed by similar commits": (("history.like_all",), 0.5),
+    "beside a likely symbol": (("nearby.adjacent",), 2),
+}
+_WEAKEST_REASON = "its file matches the query"
+_MOST_REASONS = 3
+
+# Whoever names a symbol or pastes a trace expects to see that code, even if it is a test and will not be changed.
+_FRAME_FLOOR = 0.1
+_NAMED_FLOOR = 0.05
 
 
 class Ranking(Struct, frozen=True):
-    """The likeliest first. `tests` are the tests that match the query best."""
+    """The likeliest first."""
 
     rows: Rows
     values: Scores
-    why: list[tuple[str, ...]]
+    reason_bits: NDArray[np.int64]
     tests: Rows
+    """The tests that match the query best."""
     anchored: bool
+    """The query names code of this repository, so that its words are a sure guide."""
 
     def reasons(self, places: Rows) -> list[tuple[str, ...]]:
-        return [self.why[place] for place in places.tolist()]
+        return [_reasons(bits) for bits in self.reason_bits[places].tolist()]
 
 
-def rank(snapshot: Snapshot, history: History | None, query: Query) -> Ranking:
-    size = len(snapshot.file_of)
-    terms = np.unique(terms_of([query.prose, query.code])[0])
-    hits = snapshot.find(terms)
-    weights = rarity(hits, len(terms), snapshot.symbol_count)
-    scores = totals(hits.rows, saturated(hits, snapshot.symbol_norms) * weights[hits.terms], size)
-    scores *= 8 / (scores.max(initial=0) or 1)
-    named = snapshot.find(name_terms(query.identifiers, Field.DEFINES)).rows
-    scores[named] += 2
-    files = files_named(snapshot, {frame.path for frame in query.frames})
-    for frame in query.frames:
-        for file in files.get(frame.path, ()):
-            if (row := snapshot.row_at(file, frame.line)) is not None:
-                scores[row] += 3
-    rows = snapshot.best(scores, 1500)
-    odds = np.exp(scores[rows] - 3 * ~snapshot.has_role(rows, "source"))
-    tests = rows[snapshot.has_role(rows, "test")][:8]
-    order = np.argsort(-odds, kind="stable")
-    return Ranking(rows[order], odds[order] / odds.sum(), [("matches the query",)] * len(rows), tests, len(named) > 0)
+def reason_bit(reason: str) -> int:
+    return 1 << list(_REASONS).index(reason)
+
+
+def rank(snapshot: Snapshot, history: History | None, query: Query, weights: Weights) -> Ranking:
+    matches = Matches(snapshot, history, query)
+    pool = pool_for(matches)
+    if not len(pool.rows):
+        return Ranking(pool.rows, np.zeros(0), np.zeros(0, np.int64), pool.tests, anchored=False)
+    values, signals = predict(observe(matches, pool), weights)
+
+    named, certainty = matches.defines(query.identifiers & query.title_words)
+    floors = dict(zip(named.tolist(), (_NAMED_FLOOR * certainty / max(1, certainty.sum() / 2)).tolist(), strict=True))
+    for place in np.flatnonzero(np.isin(pool.rows, named)).tolist():
+        values[place] = max(values[place], floors[int(pool.rows[place])])
+    values = np.maximum(values, _FRAME_FLOOR * signals["trace.frame"] ** 2)
+
+    order = np.argsort(-values, kind="stable")
+    anchored = bool(matches.frames or matches.mentioned.any() or len(matches.defines(query.identifiers)[0]))
+    return Ranking(pool.rows[order], values[order], _reason_bits(signals)[order], pool.tests, anchored)
+
+
+def _reason_bits(signals: Signals) -> NDArray[np.int64]:
+    holds = (
+        reason_bit(reason) * (sum(signals[name] for name in names) >= least)
+        for reason, (names, least) in _REASONS.items()
+    )
+    return np.asarray(sum(holds), np.int64)
+
+
+@cache
+def _reasons(bits: int) -> tuple[str, ...]:
+    return tuple(reason for reason in _REASONS if bits & reason_bit(reason))[:_MOST_REASONS] or (_WEAKEST_REASON,)

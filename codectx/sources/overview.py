@@ -22,7 +22,7 @@ def offer_overview(snapshot: Snapshot, offers: Offers, count: int) -> None:
     users = np.zeros(len(names))
     for field in (Field.USES, Field.EXTENDS):
         users += np.bincount(
-            snapshot.find(names ^ np.uint32(field)).grouped(snapshot.file_of).terms, minlength=len(names)
+            snapshot.find(names ^ np.uint32(field)).grouped(snapshot.file_of)[0].terms, minlength=len(names)
         )
     scores = np.zeros(len(snapshot.file_of))
     weights = np.where(snapshot.column("kind")[rows] == Kind.METHOD, _METHOD_WEIGHT, 1)

@@ -1,0 +1,63 @@
+"""A rough first pass that picks the symbols worth a full set of signals."""
+
+import numpy as np
+from msgspec import Struct
+
+from codectx.ranking.matches import Matches
+from indexers.languages import Role
+from indexers.postings import Scores
+from indexers.segments import ROLES
+from indexers.terms import Rows
+
+# It holds about 97% of the lines that real fixes changed. The figures below only need to be roughly right.
+_POOL = 2_500
+_MATCHING_TESTS = 8
+_BY_ROLE: dict[Role, float] = {"source": 1, "test": 0.45, "example": 0.45, "docs": 0.35, "other": 0.25}
+_ROLE_WEIGHTS = np.array([_BY_ROLE.get(role, 0.5) for role in ROLES])
+
+
+class Pool(Struct, frozen=True):
+    """The most promising first."""
+
+    rows: Rows
+    role_weights: Scores
+    """For each file of the snapshot. Scores are scaled by the best one after this weighting."""
+    tests: Rows
+
+
+def pool_for(matches: Matches) -> Pool:
+    snapshot, query = matches.snapshot, matches.query
+    roles = snapshot.files["role"]
+    weights = _ROLE_WEIGHTS[roles]
+    by_file = (
+        _scaled(matches.file_text.scores("all") * weights)
+        + 0.6 * _scaled(matches.file_text.scores("title") * weights)
+        + 0.4 * _scaled(matches.path.scores("all") * weights)
+        + 0.4 * weights * (matches.mentioned + matches.frame_files + matches.history["like_all"])
+        + 0.3 * weights * (matches.file_defines(query.prose_identifiers) + matches.file_defines(query.title_words))
+    )
+    by_file += 0.05 * weights * matches.history["changes"] * (by_file > 0)
+    by_file *= np.where(roles == ROLES.index("source"), 0.8, 0.4)
+
+    sizes = snapshot.files["symbols"]
+    text, row_weights = matches.text.scores("all"), np.repeat(weights, sizes)
+    scores = np.repeat(by_file, sizes) + _scaled(text * row_weights)
+    for share, match in (
+        (0.6, matches.text.scores("title")),
+        (0.3, matches.name.scores("all")),
+        (0.4, matches.pairs.scores("all")),
+    ):
+        match *= row_weights
+        match *= share / (match.max(initial=0) or 1)
+        scores += match
+    for names in (query.identifiers, query.title_words):
+        rows, shares = matches.defines(names)
+        scores[rows] += 0.6 * np.sqrt(shares) * np.sqrt(row_weights[rows])
+    scores[list(matches.frames)] += 1
+    tests = snapshot.best(text * np.repeat(roles == ROLES.index("test"), sizes), _MATCHING_TESTS)
+    return Pool(snapshot.best(scores, _POOL), weights, tests)
+
+
+def _scaled(scores: Scores) -> Scores:
+    scaled: Scores = scores / (scores.max(initial=0) or 1)
+    return scaled
