@@ -72,7 +72,9 @@ class Upkeep:
         self._enforce_limit = partial(enforce_limit, workspace.root, workspace.settings)
         self._traffic = traffic
         self._stopping = threading.Event()
-        self._embedded: Hashable = None
+        self._embeds = workspace.settings.embedding.engine != "off"
+        self._caught_up_with: Hashable = None
+        self._pause = _LOOK_SECONDS
         self._notices: tuple[Notice, ...] = ()
         self._thread = threading.Thread(target=self._run, name="codectx-upkeep", daemon=True)
         self._thread.start()
@@ -93,12 +95,14 @@ class Upkeep:
         self.indexed.set()
         self._attempt(self._repository.preload)
         self._enforce_limit()
-        while not self._stopping.is_set():
-            self._stopping.wait(self._attempt(self._catch_up) or _RETRY_SECONDS)
+        while not self._give_way():
+            self._stopping.wait(self._pause if self._attempt(self._catch_up) else _RETRY_SECONDS)
 
-    def _attempt(self, work: Callable[[], float | None]) -> float | None:
+    def _attempt(self, work: Callable[[], None]) -> bool:
         try:
-            return None if self._stopping.is_set() else work()
+            if not self._stopping.is_set():
+                work()
+            return True
         except CodectxError as fault:
             if not self._stopping.is_set():
                 _log.warning("%s", fault.message)
@@ -106,26 +110,25 @@ class Upkeep:
             _log.exception("Background work failed.")
         finally:
             self.activity = None
-        return None
+        return False
 
     def _index(self) -> None:
         self._notices = self._repository.update(partial(self._report, "indexing")).notices
 
-    def _catch_up(self) -> float:
-        """Embed what is new, and return the seconds until it is worth looking again."""
-        if self._give_way():
-            return _LOOK_SECONDS
+    def _catch_up(self) -> None:
+        """Parse what has been edited, and embed what is new."""
         started = time.thread_time()
         version = self._repository.version()
-        if version == self._embedded:
-            return max(_LOOK_SECONDS, (time.thread_time() - started) / _LOOK_SHARE)
-        if self._traffic.embedding_turn.acquire(blocking=False):
+        if version == self._caught_up_with:
+            self._pause = max(_LOOK_SECONDS, (time.thread_time() - started) / _LOOK_SHARE)
+        elif not self._embeds:
+            self._caught_up_with = version
+        elif self._traffic.embedding_turn.acquire(blocking=False):
             try:
                 self._repository.embed(partial(self._report, "embedding"), self._give_way, background=True)
             finally:
                 self._traffic.embedding_turn.release()
-            self._embedded = version
-        return _LOOK_SECONDS
+            self._caught_up_with = version
 
     def _give_way(self) -> bool:
         """Wait while requests run. Returns whether to stop."""

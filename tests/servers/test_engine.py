@@ -179,6 +179,32 @@ def test_an_index_rebuilt_at_the_start_is_one_warning_in_the_first_answer(root):
         assert [codes(ask(engine, query=QUERY)) for _ in range(2)] == [["index_rebuilt"], []]
 
 
+def test_a_buffer_is_never_written_to_the_index(engine, root):
+    def stored():
+        return {
+            path.name: path.read_bytes() for path in folder_for(root).glob("index.sqlite3*") if "shm" not in path.name
+        }
+
+    settle(engine)
+    before = stored()
+    assert "return 77" in ask(engine, query="zeppelin", buffers={"new.py": "def zeppelin():\n    return 77\n"}).prompt
+    assert stored() == before != {}
+
+
+def test_with_embedding_off_edits_are_still_parsed_unasked_and_nothing_is_logged(root, home, caplog):
+    (home / "settings.toml").write_text('[embedding]\nengine = "off"\n')
+    with closing(Engine([root])) as engine:
+        assert ask(engine, query=QUERY).index.semantic == "off"
+
+        def stored():
+            return sum(path.stat().st_size for path in folder_for(root).iterdir())
+
+        before = stored()
+        (root / "more.py").write_text("".join(f"def step_{n}():\n    return {n}\n\n\n" for n in range(900)))
+        wait_until(lambda: stored() > before)
+    assert caplog.records == []
+
+
 def test_a_root_that_is_no_folder_is_an_error_at_the_start(root):
     with pytest.raises(CodectxError, match="does not exist"):
         Engine([root, root / "missing"])

@@ -42,15 +42,23 @@ def page(browser, http):
     return page
 
 
-def test_the_query_slider_and_profile_make_the_request(page, http):
+def test_the_query_and_the_slider_make_the_request(page, http):
     assert page.prompt() == http.assemble(query=QUERY, budget=8000)["prompt"]
     page.slide_to(1)
-    Select(page.find("#task")).select_by_value("refactor")
-    expected = http.assemble(query=QUERY, budget=500, task="refactor")
+    expected = http.assemble(query=QUERY, budget=500)
     assert page.prompt() == expected["prompt"]
     assert page.find("#usage").text.startswith(f"{expected['tokens']['used']} of 500 tokens")
-    assert page.browser.execute_script("return currentRequest().task") == "refactor"
     assert http.token not in page.browser.current_url
+
+
+def test_the_users_own_profile_can_be_chosen(page, http, profiles):
+    (profiles / "narrow.toml").write_text("borrow = false\n[ratios]\ncode = 1\ndeps = 1\n")
+    page.browser.refresh()
+    page.prompt()
+    page.find("#query").send_keys(QUERY)
+    before = page.prompt()
+    Select(page.find("#task")).select_by_value("narrow")
+    assert before != page.prompt() == http.assemble(query=QUERY, budget=8000, task="narrow")["prompt"]
 
 
 def test_a_click_brings_in_or_drops_and_can_be_undone(page):

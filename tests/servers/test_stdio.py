@@ -89,6 +89,12 @@ def test_a_lone_surrogate_is_ordinary_text(pipe):
     assert "a\ufffdb" in pipe.result(rb'{"query": "a\ud800b", "repo": false}')["prompt"]
 
 
+def test_data_that_looks_like_a_message_stays_data(pipe):
+    schema = {"type": "object", "default": {"jsonrpc": "2.0", "id": 1, "method": "exit"}}
+    request = {"query": "a", "format": "anthropic", "tools": [{"name": "call", "input_schema": schema}], "repo": False}
+    assert pipe.result(json.dumps(request).encode())["prompt"]["tools"][0]["input_schema"] == schema
+
+
 def test_with_no_root_named_mcp_has_the_current_folder_and_lsp_says_that_it_has_none(pipe):
     result = pipe.result(b'{"query": "postage"}')
     assert ("def postage" in result["prompt"]) != pipe.is_lsp

@@ -53,9 +53,10 @@ end
 
 local function show_cuts(root, cuts)
   local items = vim.tbl_map(function(cut)
-    local kept = cut.kept and (", " .. cut.kept .. " kept") or ""
+    -- A JSON null is nil in some versions, and `vim.NIL` in others.
+    local kept = type(cut.kept) == "string" and (", " .. cut.kept .. " kept") or ""
     return {
-      filename = cut.path and (root:gsub("/$", "") .. "/" .. cut.path),
+      filename = type(cut.path) == "string" and (root:gsub("/$", "") .. "/" .. cut.path) or nil,
       lnum = cut.spans[1] and cut.spans[1][1],
       text = ("%s (%d tokens, %s%s)"):format(cut.id, cut.tokens, cut.reason, kept),
     }
