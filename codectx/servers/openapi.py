@@ -39,6 +39,8 @@ class Failure(Struct, frozen=True):
     error: Fault
 
 
+# msgspec describes a pair with `prefixItems`, which OpenAPI tools misread.
+_SPAN = {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2}
 _REFUSED = {"401": "The token is missing or wrong.", "403": "The Host or Origin header is not this server's."}
 _FAILED = _REFUSED | {
     "400": "The request is not valid, or names something that does not exist.",
@@ -51,6 +53,9 @@ _FAILED = _REFUSED | {
 def describe_routes() -> dict[str, Any]:
     types = (Request, Result, Expansion, Health, Status, Failure)
     _, schemas = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    for schema in schemas.values():
+        if "spans" in schema.get("properties", ()):
+            schema["properties"]["spans"]["items"] = _SPAN
     request = schemas["Request"]
     request["properties"] = {key: _nullable(schema) for key, schema in request["properties"].items()}
     schemas["ExpandRequest"] = request | {

@@ -122,6 +122,10 @@ def test_the_openapi_description_is_true(http, method, path, body, status):
         validate(body, operation["requestBody"])
 
 
+def test_the_description_has_no_tuple_schema_for_tools_to_misread(http):
+    assert "prefixItems" not in http.send("GET", "/openapi.json").text
+
+
 def test_a_chosen_token_is_used_and_not_printed_and_the_root_is_the_current_folder(portal, environment, shop):
     with child(["serve", "--port", "0"], environment | {"CODECTX_TOKEN": "chosen-word"}, cwd=shop) as process:
         address = process.stdout.readline().decode().split()[-1]
