@@ -137,6 +137,7 @@ function showList(id, items, total) {
 }
 
 function explanations(item) {
+  if (item.kept && item.reason === "below_threshold") return ["the rest would add little"];
   return item.why ?? [reasonInWords(item.reason)];
 }
 
