@@ -1,12 +1,13 @@
 """Resolves references to definitions, by scope and imports, so that `save` does not mean every `save`."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from indexers.postings import Scores
+from indexers.postings import Scores, is_among
 from indexers.records import REFERENCE, REFERENCE_KINDS, Table
 from indexers.snapshot import Snapshot
 from indexers.symbols import Kind
@@ -20,6 +21,12 @@ _MOST_MEANINGS = 3
 # A name with more definitions than this is resolved only inside its own file, which keeps the work bounded.
 _MOST_DEFINITIONS = 60
 _GENERATIONS = 3
+# On a receiver of unknown type these nearly always belong to the language's own strings and collections.
+_COLLECTION_WORDS = """
+    add append clear clone contains copy count extend filter find format get index insert items iter join keys len map
+    next pop push put remove replace set setdefault size slice sort split strip toString update values
+"""
+_COLLECTION_METHODS = name_terms(_COLLECTION_WORDS.split(), Field.TEXT)
 
 
 class Links(Struct, frozen=True):
@@ -70,7 +77,10 @@ def _references_in(snapshot: Snapshot, rows: Rows) -> tuple[Rows, Table]:
         file: np.frombuffer(each.references, REFERENCE) for file, each in snapshot.details(files.tolist()).items()
     }
     places = (rows - snapshot.file_starts[files]).tolist()
-    found = [tables[file][tables[file]["symbol"] == place] for file, place in zip(files.tolist(), places, strict=True)]
+    found = [
+        tables[file].take(np.flatnonzero(tables[file]["symbol"] == place))
+        for file, place in zip(files.tolist(), places, strict=True)
+    ]
     joined = np.frombuffer(b"".join(table.tobytes() for table in found), REFERENCE)
     return np.repeat(rows, np.array([len(table) for table in found], np.intp)), joined
 
@@ -79,10 +89,10 @@ def _definitions(snapshot: Snapshot, names: Terms, files: Rows) -> tuple[Rows, R
     """Pairs of a place in `names` and a row that defines that name where its file could reach it."""
     distinct, name_places = np.unique(names, return_inverse=True)
     hits = snapshot.find(distinct ^ np.uint32(Field.DEFINES))
-    nearby = np.isin(snapshot.file_of[hits.rows], files)
+    nearby = is_among(snapshot.file_of[hits.rows], files)
     hits = hits.where(snapshot.has_role(hits.rows, "source") | nearby)
     crowded = np.bincount(hits.terms, minlength=len(distinct)) > _MOST_DEFINITIONS
-    hits = hits.where(~crowded[hits.terms] | np.isin(snapshot.file_of[hits.rows], files))
+    hits = hits.where(~crowded[hits.terms] | is_among(snapshot.file_of[hits.rows], files))
     symbols = snapshot.symbols(hits.rows)
     hits = hits.where((symbols["name"] == distinct[hits.terms]) & (symbols["kind"] != Kind.NAMESPACE))
 
@@ -109,11 +119,11 @@ def _fit(snapshot: Snapshot, sources: Rows, receivers: Terms, targets: Rows) -> 
 
     imports = _import_pairs(snapshot, files)
     local = files == target_files
-    name_imported = np.isin(_pairs(files, target["name"]), imports)
-    module_imported = np.isin(_pairs(files, there["module"]), imports)
-    owner_imported = is_member & np.isin(_pairs(files, target_owners), imports)
+    name_imported = is_among(_pairs(files, target["name"]), imports)
+    module_imported = is_among(_pairs(files, there["module"]), imports)
+    owner_imported = is_member & is_among(_pairs(files, target_owners), imports)
     same_class = (target["owner"] > 0) & (class_names == target_owners) & local
-    inherited = is_member & np.isin(_pairs(classes, target_owners), _base_pairs(snapshot, classes))
+    inherited = is_member & is_among(_pairs(classes, target_owners), _base_pairs(snapshot, classes))
     same_folder = here["folder"] == there["folder"]
     rules = [
         (here["family"] != there["family"], 0.0),
@@ -126,7 +136,7 @@ def _fit(snapshot: Snapshot, sources: Rows, receivers: Terms, targets: Rows) -> 
         (bare & ~is_member & name_imported, 0.8),
         (bare & ~is_member & (module_imported | same_folder), 0.6),
         (bare & ~is_member, 0.3),
-        (bare, 0.0),
+        (bare | is_among(target["name"], _COLLECTION_METHODS), 0.0),
         (is_member & (local | owner_imported), 0.6),
         (module_imported | same_folder, 0.5),
     ]
@@ -141,8 +151,13 @@ def _import_pairs(snapshot: Snapshot, files: Rows) -> NDArray[np.int64]:
     """Each file with every word of its import statements."""
     pairs = [np.empty(0, np.int64)]
     for file, detail in snapshot.details(set(files.tolist())).items():
-        pairs.append(_pairs(np.array([file]), name_terms(set(_WORD.findall(detail.imports)), Field.TEXT)))
+        pairs.append(_pairs(np.array([file]), _words_of(detail.imports)))
     return np.concatenate(pairs)
+
+
+@lru_cache(maxsize=2_048)
+def _words_of(imports: str) -> Terms:
+    return name_terms(set(_WORD.findall(imports)), Field.TEXT)
 
 
 def _base_pairs(snapshot: Snapshot, classes: Rows) -> NDArray[np.int64]:

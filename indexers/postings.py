@@ -84,6 +84,15 @@ def saturated(hits: Hits, length_norms: Scores) -> Scores:
     return counts * (_SATURATION + 1) / (counts + _SATURATION * length_norms[hits.rows])
 
 
+def is_among(values: NDArray[np.integer], wanted: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """`np.isin`, several times faster on arrays of our sizes."""
+    if not len(wanted):
+        return np.zeros(len(values), np.bool_)
+    ordered = np.sort(wanted)
+    found: NDArray[np.bool_] = ordered.take(ordered.searchsorted(values), mode="clip") == values
+    return found
+
+
 def totals(rows: NDArray[np.integer], amounts: Scores, size: int) -> Scores:
     """The sum of the amounts for each of `size` rows."""
     return np.bincount(rows, amounts, size).astype(np.float64, copy=False)

@@ -15,6 +15,8 @@ from indexers.terms import Rows, Terms
 LoadDetails = Callable[[Sequence[tuple[str, bytes]]], Mapping[bytes, Detail]]
 Changes = Mapping[str, tuple[bytes, Record] | None]
 
+_WHOLE_ROW = np.dtype((np.void, SYMBOL.itemsize))
+
 
 class Snapshot:
     """A changed file's old rows stay in their segment, dead, and count for nothing.
@@ -85,12 +87,15 @@ class Snapshot:
 
     def symbols(self, rows: Rows) -> Table:
         """The `SYMBOL` entries of some rows."""
-        found = np.empty(len(rows), SYMBOL)
+        if len(self._segments) == 1:
+            return self._segments[0].symbols.take(rows)
+        # numpy copies whole rows ten times faster than it copies them field by field.
+        found = np.empty(len(rows), _WHOLE_ROW)
         homes = np.searchsorted(self._first_rows, rows, "right") - 1
         for home in set(homes.tolist()):
             here = homes == home
-            found[here] = self._segments[home].symbols[rows[here] - self._first_rows[home]]
-        return found
+            found[here] = self._segments[home].symbols.view(_WHOLE_ROW).take(rows[here] - self._first_rows[home])
+        return found.view(SYMBOL)
 
     def rows_of(self, files: Iterable[int] | Rows) -> Rows:
         numbers = np.fromiter(files, np.intp)

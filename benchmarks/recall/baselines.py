@@ -15,7 +15,9 @@ from indexers.terms import terms_of
 _MOST_TRIED = 600
 
 
-def bm25_prompts(snapshot: Snapshot, query: str, unit: Literal["files", "functions"], budgets: Sequence[int]) -> list[str]:
+def bm25_prompts(
+    snapshot: Snapshot, query: str, unit: Literal["files", "functions"], budgets: Sequence[int]
+) -> list[str]:
     """For each budget, the best matches among files in a programming language. One that doesn't fit is passed over."""
     blocks = list(_ranked_blocks(snapshot, query, unit))
     sizes = counter_for().count_all(blocks)

@@ -9,7 +9,9 @@ from indexers.languages import language_of, role_of
 
 _SUBJECTS = {
     "feature": re.compile(r"(?i)^(?:\S+ #\d+ -- |\w+: ?)?(?:add(?:ed|s)?|implement(?:ed|s)?|support|introduced?)\b"),
-    "refactor": re.compile(r"(?i)^(?:\S+ #\d+ -- |\w+: ?)?(?:refactor(?:ed)?|renamed?|extract(?:ed)?|inlined?|moved?)\b"),
+    "refactor": re.compile(
+        r"(?i)^(?:\S+ #\d+ -- |\w+: ?)?(?:refactor(?:ed)?|renamed?|extract(?:ed)?|inlined?|moved?)\b"
+    ),
 }
 _NOT_CODE = re.compile(r"(?i)\b(?:tests?|docs?|docstrings?|typos?|comments?|examples?|annotations?|typing|hints?)\b")
 _FEWEST_WORDS = 5
@@ -25,7 +27,9 @@ def mine(clone: Path, repo: str, newest: str, kind: str, count: int) -> list[Tas
         if not _SUBJECTS[kind].match(subject) or _NOT_CODE.search(subject) or len(subject.split()) < _FEWEST_WORDS:
             continue
         changes = (line.split("\t") for line in git(clone, "show", "--numstat", "--format=", commit).splitlines())
-        added = [int(lines) for lines, _, path in changes if lines != "-" and language_of(path) and role_of(path) == "source"]
+        added = [
+            int(lines) for lines, _, path in changes if lines != "-" and language_of(path) and role_of(path) == "source"
+        ]
         if len(added) in _SIZES[kind][0] and sum(added) in _SIZES[kind][1]:
             parent, _, message = git(clone, "log", "-1", "--format=%P%n%B", commit).partition("\n")
             patch = git(clone, "show", "--format=", commit)

@@ -73,6 +73,19 @@ def edited_functions(snapshot: Snapshot, sites: Sequence[Site]) -> set[str]:
     return edited
 
 
+def call_sites(snapshot: Snapshot, sites: Sequence[Site]) -> list[Site]:
+    """The sites whose removed lines use a definition that the same change alters, renames or moves."""
+    removed, altered = {}, set()
+    for site in sites:
+        if not site.is_insertion and (file := snapshot.file_numbers.get(site.path)) is not None:
+            lines, symbols = snapshot.details([file])[file].text.split("\n"), snapshot.symbols(snapshot.rows_of([file]))
+            headers = symbols[np.isin(symbols["signature_start"], site.lines)]
+            altered |= set(headers["name"].tolist())
+            if not len(headers):
+                removed[site] = "\n".join(lines[number - 1] for number in site.lines)
+    return [site for site, text in removed.items() if not altered.isdisjoint(map(hash_name, re.findall(r"\w+", text)))]
+
+
 def ranked_ids(result: Result) -> list[str]:
     """The result's code, sent or cut, from the highest value down. The parts of a function count as one."""
     entries = [(-entry.value, entry.id) for entry in result.included if entry.bucket == "code"]

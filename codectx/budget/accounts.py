@@ -32,7 +32,7 @@ class Included(Struct, frozen=True):
 
 
 class Cut(Struct, frozen=True):
-    """`spans` and `tokens` are what was left out. `kept` names the smaller form that was sent, if any."""
+    """`spans`, `tokens` and `value` are those of what was left out. `kept` names the smaller form that was sent, if any."""
 
     id: str
     bucket: Bucket
@@ -87,7 +87,7 @@ def list_cut(selection: Selection, grants: Mapping[str, int]) -> tuple[Cut, ...]
                 path=candidate.path,
                 spans=_without(whole.spans, kept.spans) if kept else whole.spans,
                 tokens=whole.tokens - (kept.tokens if kept else 0),
-                value=round(candidate.value, _DIGITS),
+                value=round(candidate.value * (1 - kept.share if kept else 1), _DIGITS),
                 reason=_reason(selection, item, grants),
                 kept=kept.name if kept else None,
             )

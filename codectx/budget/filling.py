@@ -33,42 +33,42 @@ def take_largest(selection: Selection, item: int, room: int) -> int:
 
 def fill(selection: Selection, items: Iterable[int], room: int) -> int:
     """Take the best step up, again and again. One that doesn't fit gives way to a smaller one."""
-    spent = 0
-    steps: list[_Step] = []
+    left = room
+    best = {item: step for item in items if (step := _best_step(selection, item, left))}
     sharing: dict[str, list[int]] = {}
-
-    def offer(item: int) -> None:
-        if step := _best_step(selection, item, room - spent):
-            heapq.heappush(steps, step)
-
-    for item in items:
-        offer(item)
-        if selection.entry_cost(item):
-            for overhead in selection.candidates[item].overheads:
-                sharing.setdefault(overhead.key, []).append(item)
+    for item in best:
+        for key in selection.unpaid(item):
+            sharing.setdefault(key, []).append(item)
+    steps = sorted(best.values())
 
     while steps:
-        *_, item, level = step = heapq.heappop(steps)
-        if step == _best_step(selection, item, room - spent):
-            spent += selection.move(item, level)
-            for overhead in selection.candidates[item].overheads:
-                # Their heading is paid for now, so they have become denser.
-                for neighbour in sharing.pop(overhead.key, ()):
-                    offer(neighbour)
-        offer(item)
-    return spent
+        _, _, item, level = step = heapq.heappop(steps)
+        if best.get(item) is not step:
+            continue
+        changed = [item]
+        if selection.cost(item, level) <= left:
+            # Those that share a heading with it become denser once that is paid for.
+            changed += [neighbour for key in selection.unpaid(item) for neighbour in sharing.pop(key, ())]
+            left -= selection.move(item, level)
+        for each in dict.fromkeys(changed):
+            best.pop(each, None)
+            if following := _best_step(selection, each, left):
+                best[each] = following
+                heapq.heappush(steps, following)
+    return room - left
 
 
 def _best_step(selection: Selection, item: int, room: int) -> _Step | None:
     """A step competes by the value and the tokens that it adds. The best sorts first."""
-    candidate, current = selection.candidates[item], selection.levels[item]
-    if current == OUT:
-        tokens, share = -selection.entry_cost(item), 0.0
-    else:
-        tokens, share = candidate.forms[current].tokens, candidate.forms[current].share
+    candidate, current, ceiling = selection.candidates[item], selection.levels[item], selection.ceilings[item]
+    forms = candidate.forms
+    tokens, share = (0, 0.0) if current == OUT else (forms[current].tokens, forms[current].share)
+    if current >= ceiling or forms[current + 1].tokens - tokens > room:
+        return None
+    tokens -= selection.entry_cost(item)
     best, best_density = OUT, 0.0
-    for level in range(current + 1, selection.ceilings[item] + 1):
-        form = candidate.forms[level]
+    for level in range(current + 1, ceiling + 1):
+        form = forms[level]
         if form.tokens - tokens > room:
             break
         density = selection.density(candidate.value * (form.share - share), form.tokens - tokens)

@@ -19,6 +19,8 @@ Measure = Callable[[Sequence[Choice]], int]
 
 # Forms are costed apart, and cost a little less once joined. A second round spends nearly all that the first leaves.
 _REFILL_ROUNDS = 2
+# Less than this share of the budget is not worth rendering the prompt again for.
+_NEGLIGIBLE = 0.004
 _ALWAYS_REPORTED: tuple[Bucket, ...] = ("system", "code", "deps", "history", "examples")
 
 
@@ -70,9 +72,8 @@ def pack(
     borrowers = [item for name in funded for item in members[name]] if profile.borrow else []
     used = _settle(selection, borrowers, allowance, measure)
     cut = list_cut(selection, grants)
-    buckets = _bucket_uses(
-        _with_held_wants(claims, selection), grants, tokens_by_bucket(selection.choices()), allowance.budget
-    )
+    uses = _as_joined(tokens_by_bucket(selection.choices()), used)
+    buckets = _bucket_uses(_with_held_wants(claims, selection), grants, uses, allowance.budget)
     return Packing(tuple(selection.choices()), used, buckets, list_included(selection), cut, total_cuts(cut))
 
 
@@ -146,7 +147,7 @@ def _settle(selection: Selection, borrowers: Sequence[int], allowance: Allowance
     limit = allowance.budget - allowance.headroom
     used = measure(selection.choices())
     for _ in range(_REFILL_ROUNDS):
-        if used < limit and fill(selection, borrowers, limit - used):
+        if limit - used > limit * _NEGLIGIBLE and fill(selection, borrowers, limit - used):
             used = measure(selection.choices())
     for attempt in itertools.count():
         # A measure that ignores some of the savings would otherwise be called once for each item.
@@ -168,6 +169,14 @@ def _with_held_wants(claims: Sequence[Claim], selection: Selection) -> list[Clai
             unclaimed[each.bucket] += each.forms[-1].tokens - (0 if each.held == OUT else each.forms[each.held].tokens)
     wants: dict[str, int] = {name: tokens for name, tokens in unclaimed.items() if tokens}
     return [structs.replace(claim, want=claim.want + wants.get(claim.name, 0)) for claim in claims]
+
+
+def _as_joined(costs: dict[str, int], measured: int) -> dict[str, int]:
+    """Neighbouring passages share a gap mark, so retrieved material costs less in the prompt than apart."""
+    retrieved = {name: tokens for name, tokens in costs.items() if name in RETRIEVED}
+    total = sum(retrieved.values())
+    kept = max(0, total - max(0, sum(costs.values()) - measured))
+    return costs | {name: tokens * kept // (total or 1) for name, tokens in retrieved.items()}
 
 
 def _bucket_uses(

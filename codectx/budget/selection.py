@@ -1,5 +1,6 @@
 """Which form each candidate has so far, and what a change would cost."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from codectx.budget.candidates import RETRIEVED, Candidate, Choice
@@ -30,6 +31,10 @@ class Selection:
                 cost += overhead.tokens
         return cost
 
+    def unpaid(self, item: int) -> list[str]:
+        """The keys of those overheads."""
+        return [each.key for each in self.candidates[item].overheads if not self._overhead_users.get(each.key)]
+
     def cost(self, item: int, level: int) -> int:
         """The tokens that moving up to `level` adds."""
         forms, current = self.candidates[item].forms, self.levels[item]
@@ -49,7 +54,7 @@ class Selection:
         return change
 
     def density(self, value: float, tokens: int) -> float:
-        return float(value / max(tokens, 1) ** self.power)
+        return value / math.pow(tokens if tokens > 1 else 1, self.power)
 
     def choices(self) -> list[Choice]:
         """What is in, in the candidates' own order."""

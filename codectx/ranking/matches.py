@@ -101,7 +101,7 @@ class Matches:
         return anywhere, in_prose
 
     def _frames(self) -> tuple[dict[int, float], Scores]:
-        """Rows and files in the query's traces: 1 for the innermost frame that is ours, a half for the next, and so on."""
+        """Rows and files in the query's traces: 1 for our innermost frame, a half for the next, and so on."""
         snapshot, rows, files = self.snapshot, dict[int, float](), np.zeros(self._files)
         frames = sorted(dict.fromkeys(self.query.frames), key=lambda frame: frame.depth)
         named = files_named(snapshot, {frame.path for frame in frames})

@@ -22,8 +22,11 @@ def files_named(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, list[int]
     found = {}
     for place in np.unique(hits.terms).tolist():
         path = written[place]
-        scores = {file: _agreement(path, snapshot.paths[file]) for file in hits.rows[hits.terms == place].tolist()}
-        best = max(scores.values())
+        namesakes, folder = hits.rows[hits.terms == place].tolist(), path.rpartition("/")[0].rpartition("/")[2]
+        # Hundreds of files may be named `models.py`, and only one in the same folder, or in none, can agree.
+        plausible = (file for file in namesakes if folder in snapshot.paths[file] or "/" not in snapshot.paths[file])
+        scores = {file: _agreement(path, snapshot.paths[file]) for file in plausible}
+        best = max(scores.values(), default=0)
         files = [file for file, score in scores.items() if score == best]
         if best and len(files) <= _MOST_MATCHES:
             found[path] = files

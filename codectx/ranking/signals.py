@@ -6,7 +6,7 @@ from msgspec import Struct
 from codectx.ranking.matches import Match, Matches
 from codectx.ranking.pool import Pool
 from indexers.links import ancestor_names, links_from
-from indexers.postings import Scores, rarity, totals
+from indexers.postings import Scores, is_among, rarity, totals
 from indexers.symbols import Kind
 from indexers.terms import Field, Rows, hash_name, name_terms, terms_of
 
@@ -83,7 +83,7 @@ class _View:
         name, owner = self._pooled(matches.name), self._pooled(matches.owner)
         owner_names = self.snapshot.symbols(self.owners)["name"]
         members = [hash_name(holder) << 32 | hash_name(member) for holder, member in query.members]
-        named = np.isin(names, name_terms(query.words, Field.TEXT)) | (
+        named = is_among(names, name_terms(query.words, Field.TEXT)) | (
             self._definer(query.identifiers, self.firsts) > 0
         )
         stressed_owner = self._definer(query.title_words | query.prose_identifiers, self.owners) * self.is_member
@@ -95,14 +95,15 @@ class _View:
             **self._in_and_of_file("name.words", name.scores("all")),
             "title.name": self._scaled(name.scores("title")),
             "name.exact": named * 1.0,
-            "name.in_prose": np.isin(names, name_terms(query.prose_identifiers, Field.TEXT)) * 1.0,
-            "name.with_owner": np.isin(owner_names.astype(np.uint64) << 32 | names, np.array(members, np.uint64)) * 1.0,
+            "name.in_prose": is_among(names, name_terms(query.prose_identifiers, Field.TEXT)) * 1.0,
+            "name.with_owner": is_among(owner_names.astype(np.uint64) << 32 | names, np.array(members, np.uint64))
+            * 1.0,
             "class.words": self._scaled(owner.scores("all")),
             "title.class": self._scaled(owner.scores("title")),
             "class.exact": self._definer(query.words, self.owners) * self.is_member,
             "class.stressed": stressed_owner,
-            "class.constructor": stressed_owner * np.isin(names, _CONSTRUCTORS),
-            "class.ancestor": np.isin(owner_names, ancestors) * 1.0,
+            "class.constructor": stressed_owner * is_among(names, _CONSTRUCTORS),
+            "class.ancestor": is_among(owner_names, ancestors) * 1.0,
         }
 
     def file(self) -> Signals:
@@ -127,7 +128,7 @@ class _View:
         nearness[self.places[rows]] = list(self.matches.frames.values())
         return {
             "trace.frame": nearness[:-1],
-            "trace.function": np.isin(self.firsts, rows - self.snapshot.symbols(rows)["first"]) * 1.0,
+            "trace.function": is_among(self.firsts, rows - self.snapshot.symbols(rows)["first"]) * 1.0,
             "trace.file": self.matches.frame_files[self.files],
         }
 
@@ -143,11 +144,11 @@ class _View:
             "role.test": snapshot.has_role(rows, "test"),
             "role.not_parsed": snapshot.files["family"][self.files] == 0,
             "shape.function": symbols["kind"] == Kind.FUNCTION,
-            "shape.class": np.isin(symbols["kind"], (Kind.CLASS, Kind.TYPE, Kind.NAMESPACE)),
+            "shape.class": (symbols["kind"] >= Kind.CLASS) & (symbols["kind"] <= Kind.NAMESPACE),
             "shape.module": symbols["kind"] >= Kind.SECTION,
             "shape.imports": (symbols["kind"] == Kind.MODULE) & (symbols["imports"] > 0),
             "shape.top_of_file": rows == snapshot.file_starts[self.files],
-            "shape.constructor": np.isin(symbols["name"], _CONSTRUCTORS),
+            "shape.constructor": is_among(symbols["name"], _CONSTRUCTORS),
             "shape.later_part": symbols["first"] > 0,
             "shape.lines": np.log(symbols["end"] - symbols["start"] - doc_lines + 1.5),
             "shape.doc_size": np.log1p((symbols["text_end"] - symbols["text_start"] - symbols["code_size"]) / 100),
@@ -176,7 +177,7 @@ class _View:
         """Whether each row defines one of `names`; less, the more other rows do too."""
         defining, shares = self.matches.defines(names)
         by_row = dict(zip(defining.tolist(), np.sqrt(shares).tolist(), strict=True))
-        scores, found = np.zeros(len(rows)), np.flatnonzero(np.isin(rows, defining))
+        scores, found = np.zeros(len(rows)), np.flatnonzero(is_among(rows, defining))
         scores[found] = [by_row[row] for row in rows[found].tolist()]
         return scores
 

@@ -6,24 +6,21 @@ import numpy as np
 from msgspec import Struct
 
 from codectx.ranking.query import Query
-from indexers.postings import Scores
+from indexers.postings import Scores, is_among
 from indexers.terms import Terms, terms_and_pairs_of, terms_of
 
 Part = Literal["all", "title", "opening", "prose", "code", "errors"]
 
 # These are rare in code, so that their rarity would pass for importance, and say nothing in a report.
-_FILLER = np.unique(
-    terms_of(
-        [
-            """a able about actual all also am an and any are as at be because been behavior behaviour being bug but by can
-            could currently did do does doesn doing don done even example expect following for from get got had has have
-            he hello here hi how however i if in instead into is isn issue it its just like may me might more most must my
-            no not now of on only or other our out please problem really reproduce same see seem shall she should since so
-            some still such than thank that the their them then there these they think this those to tried try up us use
-            very was we were what when where which who why will with without work would you your"""
-        ]
-    )[0]
-)
+_FILLER_WORDS = """
+    a able about actual all also am an and any are as at be because been behavior behaviour being bug but by can could
+    currently did do does doesn doing don done even example expect following for from get got had has have he hello
+    here hi how however i if in instead into is isn issue it its just like may me might more most must my no not now
+    of on only or other our out please problem really reproduce same see seem shall she should since so some still
+    such than thank that the their them then there these they think this those to tried try up us use very was we were
+    what when where which who why will with without work would you your
+"""
+_FILLER = terms_of([_FILLER_WORDS])[0]
 # After the title, a report's first sentences say what is wrong, and the rest what was tried.
 _OPENING_CHARACTERS = 400
 _TITLE_REPEATS = 2
@@ -50,7 +47,7 @@ def wording_of(query: Query) -> tuple[Wording, Wording]:
         "errors": query.errors,
     }
     (terms, term_parts), (pairs, pair_parts) = terms_and_pairs_of(list(texts.values()))
-    telling = ~np.isin(terms, _FILLER)
+    telling = ~is_among(terms, _FILLER)
     # A query of nothing but filler may be the name of a function, such as `get_all`.
     telling |= not telling.any()
     wordings = []

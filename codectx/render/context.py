@@ -48,19 +48,19 @@ def _joined(choices: Sequence[Choice]) -> str:
         passages += choice.form.passages
         for overhead in choice.candidate.overheads:
             passages += overhead.passages
-    lines: dict[int, str] = {}
-    blank_after: dict[int, int] = {}
-    for passage in sorted(passages, key=lambda passage: not passage.clipped):
-        lines.update(enumerate(passage.text.split("\n"), passage.start))
-        blank_after[passage.end] = passage.blank_after
-
-    runs: list[list[int]] = []
-    for number in sorted(lines):
-        if runs and number <= runs[-1][1] + blank_after.get(runs[-1][1], 0) + 1:
-            runs[-1][1] = number
-        else:
-            runs.append([number, number])
+    runs: list[list[str]] = []
+    starts: list[int] = []
+    end = blank_after = 0
+    # Of two that end on one line, the one that has all of that line goes first.
+    for passage in sorted(passages, key=lambda passage: (passage.start, -passage.end, passage.clipped)):
+        if passage.end <= end:
+            continue
+        if not runs or passage.start > end + blank_after + 1:
+            runs.append([])
+            starts.append(passage.start)
+            end = passage.start - 1
+        runs[-1] += [""] * (passage.start - end - 1) + passage.text.split("\n")[max(0, end + 1 - passage.start) :]
+        end, blank_after = passage.end, passage.blank_after
     return "\n".join(
-        gap_mark(start, end) + "\n".join(lines.get(number, "") for number in range(start, end + 1))
-        for start, end in runs
+        gap_mark(start, start + len(lines) - 1) + "\n".join(lines) for start, lines in zip(starts, runs, strict=True)
     )

@@ -24,6 +24,8 @@ _FEWEST_OFFERS = 300
 _MOST_OFFERS = 1_500
 _CHARACTERS_PER_TOKEN = 4.2
 _TOKENS_AROUND = 12
+# Headings take the rest, and a dependency wrongly thought to be in as code would be missing altogether.
+_SURE = 0.85
 _LINKING_MS = 15
 
 
@@ -83,7 +85,7 @@ def _likely_chosen(snapshot: Snapshot, offers: Offers, job: Job, room: int) -> R
     values, sizes = np.array([offers[row].value for row in rows.tolist()]), _sizes(snapshot, rows)
     order = snapshot.in_order(rows, values / sizes**job.profile.density_power)
     ratios = job.profile.ratios
-    share = ratios.get("code", 1) / (sum(ratios.get(name, 0) for name in ("code", "deps", "examples")) or 1)
+    share = _SURE * ratios.get("code", 1) / (sum(ratios.get(name, 0) for name in ("code", "deps", "examples")) or 1)
     taken = order[: np.searchsorted(np.cumsum(sizes[order]), room * share) + 1]
     return rows[taken[np.argsort(-values[taken], kind="stable")]]
 

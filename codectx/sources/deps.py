@@ -1,5 +1,6 @@
 """One hop out from the chosen code: what it calls and builds on, or what calls it."""
 
+import math
 import re
 
 import numpy as np
@@ -44,8 +45,8 @@ def offer_callees(snapshot: Snapshot, offers: Offers, chosen: Rows, wanted: str)
     names, sent = _names(snapshot, chosen), set(chosen.tolist())
     for row in rows.tolist():
         offer = offers.setdefault(row, Offer())
-        offer.signature_value = 1 - float(np.exp(-_CALLEE_CHANCE * scores[row]))
         if row not in sent and offer.standing == "ordinary":
+            offer.signature_value = -math.expm1(-_CALLEE_CHANCE * scores[row])
             offer.bucket, offer.why = "deps", (f"used by {names[users[row]]}", *offer.why)
 
 

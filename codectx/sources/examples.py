@@ -1,5 +1,7 @@
 """The repository's own examples: tests of the chosen code, and a sibling to copy."""
 
+from collections import Counter
+
 import numpy as np
 
 from codectx.sources.deps import users_of
@@ -10,7 +12,7 @@ from indexers.terms import Rows
 
 # An example helps less often than the code that it is an example of needs changing.
 _EXAMPLE_CHANCE = 0.3
-_MATCH_CHANCE = 0.05
+_MATCH_CHANCE = 0.01
 _MODELS = 5
 _MOST_TESTS = 20
 _TESTS_RESOLVED = 40
@@ -26,11 +28,12 @@ def offer_tests(snapshot: Snapshot, offers: Offers, chosen: Rows, matching: Rows
         row: (_MATCH_CHANCE / rank, "test that matches the query") for rank, row in enumerate(matching.tolist(), 1)
     }
     names = dict(zip(firsts.tolist(), snapshot.labels(firsts), strict=True))
-    exercised = zip(links.sources.tolist(), links.targets.tolist(), links.certainty.tolist(), strict=True)
-    for test, target, certainty in dict.fromkeys(exercised):
-        if target in values:
-            chance = chances.get(test, (0.0,))[0] + _EXAMPLE_CHANCE * values[target] * certainty
-            chances[test] = (min(chance, _EXAMPLE_CHANCE), f"test of {names[target]}")
+    pairs = zip(links.sources.tolist(), links.targets.tolist(), strict=True)
+    exercised = {pair: sure for pair, sure in zip(pairs, links.certainty.tolist(), strict=True) if pair[1] in values}
+    rivals = Counter(target for _, target in exercised)
+    for (test, target), certainty in exercised.items():
+        chance = chances.get(test, (0.0,))[0] + _EXAMPLE_CHANCE * values[target] * certainty / rivals[target]
+        chances[test] = (min(chance, _EXAMPLE_CHANCE), f"test of {names[target]}")
     sent = set(chosen.tolist())
     for row in sorted(chances, key=lambda row: -chances[row][0])[:_MOST_TESTS]:
         _offer_example(offers, row, *chances[row], keep_bucket=row in sent)

@@ -14,6 +14,8 @@ from indexers.snapshot import Snapshot
 
 # Of the real fixes to a symbol, the share that a reader could make from each smaller form.
 _SIGNATURE_SHARE = 0.01
+# A signature worth less than this would be noise in the prompt.
+_LEAST_WORTH = 0.0002
 _WITHOUT_DOC_SHARE = 0.96
 _WINDOW_SHARES = {1: 0.6, 4: 0.8, 10: 0.9}
 # A shorter docstring costs no more than the mark for the gap that it would leave.
@@ -109,7 +111,7 @@ def _drafts(symbol: _Symbol, text: str, offer: Offer) -> list[_Draft]:
             header = passage(symbol.signature_start, min(header_end, start - 1)) if header_end else ()
             drafts.append(("excerpt", share, header + passage(start, end)))
     else:
-        if symbol.signature_start:
+        if symbol.signature_start and max(offer.value * _SIGNATURE_SHARE, offer.signature_value) >= _LEAST_WORTH:
             drafts.append(("signature", _SIGNATURE_SHARE, (_signature(symbol, lines),)))
         if symbol.doc_end - symbol.doc_start + 1 >= _SHORTEST_DOC_LEFT_OUT:
             code = passage(symbol.start, symbol.doc_start - 1) + passage(symbol.doc_end + 1, symbol.end)
