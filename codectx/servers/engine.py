@@ -87,7 +87,8 @@ class Engine:
         cancelled = threading.Event()
         deadline = Deadline(request.deadline_ms, cancelled.is_set)
         root = self.root_for(request.repo)
-        if not await _indexed_in_time(root, deadline):
+        # With neither a query nor a history, an answer without code would be empty.
+        if not await _indexed_in_time(root, deadline if request.query or request.history else Deadline()):
             root, request = self._rootless, structs.replace(request, repo=False, focus=(), include=())
         try:
             result = await self.run(lambda: root.assemble(request, deadline))
@@ -142,10 +143,16 @@ def _refuse_files(request: Request) -> None:
     if request.task.lower().endswith(".toml"):
         message = "A server takes `task` as a profile's name, not as a file. Put the file in your profiles folder."
         raise CodectxError("path_refused", message, {"key": "task"})
-    name = request.tokenizer
-    if name and (not _ENCODING_OR_HUB_NAME.fullmatch(name) or name.lower().endswith(".json") or os.path.lexists(name)):
+    if request.tokenizer and not _is_tokenizer_name(request.tokenizer):
         message = "A server takes `tokenizer` as the name of an encoding or of a hub model, not as a file."
         raise CodectxError("path_refused", message, {"key": "tokenizer"})
+
+
+def _is_tokenizer_name(name: str) -> bool:
+    if not _ENCODING_OR_HUB_NAME.fullmatch(name) or name.lower().endswith(".json"):
+        return False
+    # `owner/name` is read as a folder if there is one.
+    return name.isidentifier() or not os.path.lexists(name)
 
 
 def _spelled_once(folder: str | Path) -> Path | None:

@@ -20,7 +20,10 @@ from codectx.workspace import Workspace
 _CLOSING_SECONDS = 3.0
 # These tell of one moment, not of the sources: the next answer may be better, and should not repeat the warning.
 _PASSING_WARNINGS = frozenset(
-    {"deadline", "index_in_memory", "index_rebuilt", "model_changed", "semantic_off", "vectors_damaged"}
+    {
+        *("audit_log", "deadline", "summarizer_failed"),
+        *("index_in_memory", "index_rebuilt", "model_changed", "semantic_off", "vectors_damaged"),
+    }
 )
 
 

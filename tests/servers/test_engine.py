@@ -205,6 +205,15 @@ def test_with_embedding_off_edits_are_still_parsed_unasked_and_nothing_is_logged
     assert caplog.records == []
 
 
+def test_a_tokenizer_may_not_be_a_folder_that_looks_like_a_hub_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cl100k_base/model").mkdir(parents=True)
+    with closing(Engine()) as engine:
+        assert ask(engine, query="a", tokenizer="cl100k_base").tokens.tokenizer == "cl100k_base"
+        with pytest.raises(CodectxError, match="not as a file"):
+            ask(engine, query="a", tokenizer="cl100k_base/model")
+
+
 def test_a_root_that_is_no_folder_is_an_error_at_the_start(root):
     with pytest.raises(CodectxError, match="does not exist"):
         Engine([root, root / "missing"])

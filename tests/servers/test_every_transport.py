@@ -151,16 +151,16 @@ def test_a_cancelled_request_is_never_worked_on(server, profiles):
         time.sleep(0.1)
         assert "error" in server.assemble(unknown=1)
 
-    holding = [server.start("assemble", {"task": "gate", "repo": False}) for _ in range(8)]
+    holding = [server.start("assemble", {"query": "a", "task": "gate", "repo": False}) for _ in range(8)]
     with gate.open("wb"):
         until_the_server_has_read_all()
-        queued = server.start("assemble", {"task": "probe", "repo": False})
+        queued = server.start("assemble", {"query": "a", "task": "probe", "repo": False})
         until_the_server_has_read_all()
         queued.cancel()
         until_the_server_has_read_all()
         plain.replace(gate)
     assert all("prompt" in each.result(PATIENCE) for each in holding)
-    assert "prompt" in server.assemble(repo=False)
+    assert "prompt" in server.assemble(query="a", repo=False)
     with pytest.raises(OSError) as no_reader:
         writer = os.open(probe, os.O_WRONLY | os.O_NONBLOCK)
         # Only if the test has failed: set the worker free.

@@ -101,6 +101,17 @@ def test_with_no_root_named_mcp_has_the_current_folder_and_lsp_says_that_it_has_
     assert ("no_root" in [warning["code"] for warning in result["warnings"]]) == pipe.is_lsp
 
 
+def test_lsp_keeps_to_the_roots_that_it_was_given_and_exits_when_told(environment, roots):
+    with child(["lsp", "--stdio", "--repo", str(roots[1])], environment) as process:
+        pipe = Pipe(process, "lsp")
+        pipe.exchange(message("initialize", {"capabilities": {}, "rootUri": roots[0].as_uri()}, id=0))
+        reply = pipe.exchange(message("codectx/assemble", {"repo": str(roots[0])}, id=1))
+        assert reply["error"]["data"]["error"]["details"] == {"roots": [str(roots[1])]}
+        pipe.exchange(message("shutdown", None, id=2))
+        pipe.send(message("exit", None))
+        assert process.wait(PATIENCE) == 0
+
+
 def test_only_the_protocol_reaches_the_streams():
     program = """
 import os, subprocess, sys
