@@ -1,7 +1,7 @@
 """From a request to a result: gather candidates, pack them, render the prompt."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, cast
 
 from msgspec import Struct
@@ -91,8 +91,11 @@ def job_for(
     count: CountFunction | None = None,
 ) -> Job:
     """Raises `BudgetError` for limits that make no sense."""
-    phase = request.phase or ("executing" if any(step.results for step in conversation.steps) else None)
-    profile = cast(TaskProfile, split_for(load_profile(request.task), phase, bool(request.evidence)))
+    profile = load_profile(request.task)
+    # A profile that gives `tools` a ratio was made for an agent, so only a phase that is asked for overrides it.
+    is_agent = "tools" not in profile.ratios and any(step.results for step in conversation.steps)
+    phase = request.phase or ("executing" if is_agent else None)
+    profile = cast(TaskProfile, split_for(profile, phase, bool(request.evidence)))
     model = None if request.model is None else find_model(request.model, request.window, settings)
     limits = ModelLimits(model.window, model.output, model.input) if model else None
     if request.window is not None:
@@ -110,20 +113,22 @@ def job_for(
         allowance=allowance,
         counter=counter,
         markup=markup_for(request.format),
-        writer=_writer_for(request, model or Model(window=allowance.budget), counter, allowance.output),
+        writer=_writer_for(request.format, request.model, model or Model(window=1), counter, allowance.output),
         deadline=deadline,
         warnings=list(conversation.warnings),
         masked=list(conversation.masked),
     )
 
 
-def _writer_for(request: Request, model: Model, counter: TokenCounter, output_limit: int) -> Writer:
-    if request.format not in PROVIDERS:
-        return TextWriter(markup_for(request.format), counter)
+@lru_cache(maxsize=32)
+def _writer_for(output_format: str, name: str | None, model: Model, counter: TokenCounter, output_limit: int) -> Writer:
+    """The same writer for like requests, since what was worked out about a message is cached under it."""
+    if output_format not in PROVIDERS:
+        return TextWriter(markup_for(output_format), counter)
     return BodyWriter(
-        provider=request.format,
+        provider=output_format,
         tariff=Tariff(counter, model.image_tokens),
-        model=request.model,
+        model=name,
         output_limit=output_limit,
         tool_prompt_tokens=model.tool_prompt_tokens,
     )

@@ -17,6 +17,7 @@ COMMANDS = {
     "memory": "memory:memory",
     "cache": "cache:cache",
     "profiles": "profiles:profiles",
+    "stats": "stats:stats",
     "schema": "schema:schema",
     "serve": "servers:serve",
     "lsp": "servers:lsp",

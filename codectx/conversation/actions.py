@@ -41,6 +41,7 @@ class Action(Struct, frozen=True):
     """For a read of only some lines, the arguments that say which."""
     old: str = ""
     new: str = ""
+    is_insertion: bool = False
 
 
 def action_of(call: Call) -> Action:
@@ -58,7 +59,7 @@ def _action(given: str, name: str) -> Action:
     kind = _EDITOR_COMMANDS.get(command) or next(verbs, "other")
     part: list[Any] = [(key, arguments[key]) for key in _RANGE_KEYS if arguments.get(key) is not None]
     old, new = _first_text(arguments, OLD_TEXT_KEYS), _first_text(arguments, NEW_TEXT_KEYS)
-    return Action(kind, path, to_json(part) if part else "", old, new)
+    return Action(kind, path, to_json(part) if part else "", old, new, "insert" in (command or name))
 
 
 def _shell_action(command: str) -> Action:

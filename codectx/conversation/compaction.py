@@ -6,18 +6,23 @@ from msgspec import Struct, structs
 
 from codectx.budget.holding import hold
 from codectx.budget.selection import OUT
+from codectx.conversation.decisions import FIRM, by_promise, strength_of
 from codectx.conversation.entries import Entry, Step
 from codectx.conversation.ladders import Cost, reference_to
-from codectx.conversation.layers import TIERS, Place, places_of
-from codectx.conversation.offers import Offer, Terms, offers_for
+from codectx.conversation.layers import TIERS, Place, is_users_own, places_of
+from codectx.conversation.offers import Offer, Terms, offers_for, old_rungs
 from codectx.conversation.settings import ConversationSettings
 from codectx.conversation.summaries import Condense, summary_of
 from codectx.conversation.values import RELEVANT, values_of
 from codectx.counting import TokenCounter
 
 # The summary is sure of this part of the room, and may have up to twice as much if the rest leave it.
-_SUMMARY_SHARE = 0.13
+_SUMMARY_SHARE = 0.12
 _MOST_SUMMARY_TOKENS = 2_500
+_WELL_USED = 0.75
+# Of the room, for decisions that are not explicit: those with a firm cue, and all other statements.
+_FIRM_SHARE = 0.35
+_STATEMENTS_SHARE = 0.15
 # Steps are offered from the newest back until they would fill the room at this size each, so work is bounded.
 _POOL_TOKENS_PER_ENTRY = 100
 
@@ -33,6 +38,7 @@ class Compacted(Struct, frozen=True):
     sent: dict[str, Sent]
     places: Mapping[str, Place]
     summary: Entry | None = None
+    lost_decisions: Sequence[str] = ()
 
 
 class Compactor(Struct, frozen=True, kw_only=True):
@@ -50,6 +56,8 @@ class Compactor(Struct, frozen=True, kw_only=True):
     def compact(self, steps: Sequence[Step], query: str, room: int, most: int) -> Compacted:
         """Within `room`, unless what cannot be dropped is larger. What was asked for by id may take up to `most`."""
         places, values = places_of(steps, self.settings), values_of(steps, query)
+        statements, lost = self._statements(steps, places, room)
+        places |= statements
         pool = self._pool(steps, places, values, room)
         offered = {each.id: places[each.id] for step in pool for each in step.entries if each.id not in self.barred}
         terms = Terms(
@@ -65,13 +73,39 @@ class Compactor(Struct, frozen=True, kw_only=True):
         )
         offers = offers_for(pool, terms)
         for_summary = min(int(room * _SUMMARY_SHARE), _MOST_SUMMARY_TOKENS)
-        candidates = [offer.candidate for offer in offers]
-        levels, _ = hold(candidates, room - for_summary, most, self.shares, TIERS["done_history"])
-        sent = self._sent(pool, offers, levels, offered)
-        entries = [each.entry for each in sent.values()]
-        left = min(room - sum(map(self.cost, entries)), 2 * for_summary)
-        summary = summary_of(self._mentionable(steps), entries, left, self.cost, self.counter, self.condense)
-        return Compacted(sent, places, summary)
+        candidates, mentionable = [offer.candidate for offer in offers], self._mentionable(steps)
+
+        def leaving(reserve: int) -> Compacted:
+            levels, _ = hold(candidates, room - reserve, most, self.shares, TIERS["done_history"])
+            sent = self._sent(pool, offers, levels, offered)
+            entries = [each.entry for each in sent.values()]
+            left = min(room - sum(map(self.cost, entries)), 2 * for_summary)
+            summary = summary_of(mentionable, entries, left, self.cost, self.counter, self.condense)
+            return Compacted(sent, places, summary, [name for name in lost if name not in sent])
+
+        compacted = leaving(for_summary)
+        needed = self.cost(compacted.summary) if compacted.summary else for_summary
+        # The summary's need is known only once it is written. A summariser is too slow to be asked twice.
+        return leaving(needed) if needed < _WELL_USED * for_summary and self.condense is None else compacted
+
+    def _statements(
+        self, steps: Sequence[Step], places: Mapping[str, Place], room: int
+    ) -> tuple[dict[str, Place], list[str]]:
+        """The earlier messages that are kept for a decision they may hold, and the firm ones that had no room."""
+        said = {step.message.text: step.message for step in steps if is_users_own(step.message)}.values()
+        unlabelled = (each for each in said if each.layer is None and each.pinned is None)
+        doubtful = [each for each in unlabelled if not places[each.id].is_required and each.id not in self.barred]
+        kept, lost = {}, []
+        left = {True: room * _FIRM_SHARE, False: room * _STATEMENTS_SHARE}
+        for message in by_promise(doubtful):
+            is_firm = strength_of(message) >= FIRM
+            if left[is_firm] > 0:
+                left[is_firm] -= old_rungs(message, None, self.cost, self.counter)[0].tokens
+            if left[is_firm] > 0:
+                kept[message.id] = structs.replace(places[message.id], is_required=True)
+            elif is_firm:
+                lost.append(message.id)
+        return kept, lost
 
     def _pool(
         self, steps: Sequence[Step], places: Mapping[str, Place], values: Mapping[str, float], room: int

@@ -5,6 +5,9 @@ from typing import Any, Literal
 
 from msgspec import Struct, field, structs
 
+from codectx.request import MAX_NESTING
+from indexers.text import well_formed
+
 Json = dict[str, Any]
 Role = Literal["system", "user", "assistant", "tool"]
 Layer = Literal["stale_output", "done_history", "old_chat", "env_state"]
@@ -30,10 +33,7 @@ class Call(Struct, frozen=True):
 
     def parsed(self) -> Json:
         """The arguments as an object. Anything else is wrapped in one."""
-        try:
-            value = json.loads(self.arguments or "{}")
-        except (ValueError, RecursionError):
-            value = None
+        value = from_json(self.arguments or "{}")
         return value if isinstance(value, dict) else {"input": self.arguments}
 
 
@@ -92,3 +92,18 @@ def note(name: str, text: str, role: Role = "user") -> Entry:
 
 def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def from_json(text: str) -> Any:
+    """The data in JSON that a model or a tool wrote. None if it is no JSON, or nests deeper than a request may."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    level = [value]
+    for _ in range(MAX_NESTING):
+        holders = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        if not (level := [item for holder in holders for item in holder]):
+            # An escape can spell half a character, which no provider accepts.
+            return json.loads(well_formed(to_json(value))) if "\\ud" in text.lower() else value
+    return None

@@ -15,7 +15,7 @@ from codectx.conversation.layers import Place
 from codectx.conversation.reading import without_reasoning
 
 # A longer stride keeps the prefix for more turns, and leaves more of the room unused on average.
-_STRIDE_SHARE = 0.24
+_STRIDE_SHARE = 0.22
 # In less room than this an ordinary step outgrows the stride, so there is no prefix to keep.
 LEAST_ROOM_FOR_STRIDES = 12_000
 # Under pressure, the newest reasoning may take this much of the room. The step that is still open may take twice that.
@@ -30,6 +30,7 @@ class Fit(Struct, frozen=True):
     places: Mapping[str, Place]
     summary: Entry | None
     without_reasoning: Sequence[str]
+    lost_decisions: Sequence[str]
 
 
 class Binding(Struct, frozen=True):
@@ -95,7 +96,8 @@ def _fit_at(
     ]
     if compacted.summary is not None:
         entries.insert(_place_of_summary(entries, compacted.places), compacted.summary)
-    return Fit(entries, sent, compacted.places, compacted.summary, [name for name in bare if name in sent])
+    bare = [name for name in bare if name in sent]
+    return Fit(entries, sent, compacted.places, compacted.summary, bare, compacted.lost_decisions)
 
 
 def _whole(step: Step, compactor: Compactor) -> dict[str, Sent]:

@@ -10,13 +10,12 @@ from codectx.conversation.memo import memoized
 from codectx.conversation.pieces import Pieces, costs_of
 from codectx.conversation.scrubbing import map_strings
 from codectx.conversation.tables import shortened_json
+from codectx.conversation.words import SHORT_ARGUMENT
 from codectx.counting import TokenCounter
 
 KEEP = float("inf")
 """The worth of a piece that every form has."""
 
-# A path or a command. Anything longer in a call's arguments can be shortened.
-SHORT_ARGUMENT = 160
 # Each form is this much larger than the last, so the budget is met to within a few percent.
 _GROWTH = 1.25
 _FIRST_RUNG = 24
@@ -45,6 +44,10 @@ class Rung(Struct, frozen=True):
 @memoized
 def reference_to(result: Entry) -> Entry:
     return result.changed(text=f"[{result.id} left out]", attachments=())
+
+
+def is_reference(result: Entry) -> bool:
+    return result.text == f"[{result.id} left out]"
 
 
 def excerpt_rungs(entry: Entry, fields: Sequence[Field], most: int, cost: Cost, counter: TokenCounter) -> list[Rung]:

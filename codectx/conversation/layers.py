@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from codectx.budget.candidates import TOP_TIER
 from codectx.conversation.actions import Action, action_of
-from codectx.conversation.decisions import FIRM, decisions_in
+from codectx.conversation.decisions import EXPLICIT, strength_of
 from codectx.conversation.entries import Entry, Step
 from codectx.conversation.memo import memoized
 from codectx.conversation.settings import ConversationSettings
+from codectx.conversation.words import SHORT_ARGUMENT, arguments_of
 
 # The layers that give way, the first one first. Everything else is in the top tier.
 TIERS = {"superseded": 0, "stale_output": 1, "done_history": 2, "old_chat": 3, "env_state": 4}
@@ -23,11 +24,15 @@ _NEW_TASK = re.compile(
 )
 _SNAPSHOT = re.compile(r"\s*<(?:environment\w*|env|system-reminder|workspace_state)>")
 _PLAN = re.compile(
-    r"^(?:#+ |\*\*)?(?:[\w' ]{0,24}\b(?:plan|todo)|.{0,8}计划)\W{0,4}\n+\s*(?:[-*]|1[.、)])|^\s*- \[[ x]\] ",
+    r"^(?:#+ |\*\*)?(?:[\w' ]{0,24}\b(?:plan|todo)|.{0,8}计划)[^\w\n]{0,4}\n\s*+(?:[-*]|1[.、)])|^ *+- \[[ x]\] ",
     re.I | re.M,
 )
+_LONGEST_PLAN = 20_000
 # Less is a greeting or a slash command.
 _SHORTEST_STATEMENT = 12
+_FILE_OR_WORD = re.compile(r"[\w-]++(?:\.[\w-]++)*+", re.ASCII)
+# Older reads and edits of the files in use are stale all the same, which bounds the work for each request.
+_MOST_VIEWS_IN_USE = 30
 
 
 class Place(Struct, frozen=True):
@@ -36,6 +41,8 @@ class Place(Struct, frozen=True):
     layer: str
     age: int
     is_required: bool = False
+    idle: int | None = None
+    """For an entry that shows a file still in use, the turns since that file was last touched or named."""
 
     @property
     def tier(self) -> int:
@@ -48,24 +55,22 @@ def places_of(steps: Sequence[Step], settings: ConversationSettings) -> dict[str
     now = steps[-1].turn if steps else 0
     current = task_start(steps, trust_words=True)
     pins = _pins(steps[current:])
-    files = _Files()
+    files = _Files([(now - step.turn, step.message) for step in steps if now - step.turn < settings.stale_after_turns])
     decided: set[str] = set()
     places = {}
     for number in reversed(range(len(steps))):
         step, age = steps[number], now - steps[number].turn
-        is_finished = number < current
+        is_finished, idle = number < current, None
         for result in reversed(step.results):
-            action = action_of(step.call_of(result))
-            layer = _result_layer(result, action, files.idle_for(action, result, age), settings)
-            places[result.id] = Place(
-                "stale_output" if is_finished and not result.pinned else layer, age, bool(result.pinned)
-            )
+            place = _result_place(result, action_of(step.call_of(result)), age, is_finished, files, settings)
+            places[result.id], idle = place, idle if place.idle is None else place.idle
         message = step.message
         is_recent = age < settings.keep_turns and (age == 0 or not message.layer)
         layer = "pinned" if message.pinned else message.layer or pins.get(message.id) or ("recent" if is_recent else "")
         is_decision = not message.layer and _holds_new_decision(message, decided)
         is_required = is_recent or is_decision or (bool(layer) and layer not in TIERS)
-        places[message.id] = Place(layer or _older_layer(step, is_finished, age, settings), age, is_required)
+        is_in_use = not is_finished and (idle is not None or age < settings.stale_after_turns)
+        places[message.id] = Place(layer or _older_layer(message, is_finished, is_in_use), age, is_required, idle)
     return places
 
 
@@ -98,7 +103,8 @@ def _pins(steps: Sequence[Step]) -> dict[str, str]:
 @memoized
 def _is_plan(message: Entry) -> bool:
     return message.role == "assistant" and (
-        bool(_PLAN.search(message.text)) or any(action_of(call).kind == "plan" for call in message.calls)
+        bool(_PLAN.search(message.text, 0, _LONGEST_PLAN))
+        or any(action_of(call).kind == "plan" for call in message.calls)
     )
 
 
@@ -107,46 +113,65 @@ def _holds_new_decision(message: Entry, decided: set[str]) -> bool:
     if not is_users_own(message) or message.pinned is False or message.text in decided:
         return False
     decided.add(message.text)
-    return FIRM in decisions_in(message.text).values()
+    return strength_of(message) == EXPLICIT
 
 
-def _older_layer(step: Step, is_finished: bool, age: int, settings: ConversationSettings) -> str:
-    message = step.message
+def _older_layer(message: Entry, is_finished: bool, is_in_use: bool) -> str:
     if message.role == "user" and not is_users_own(message):
         return "stale_output" if message.quoted else "env_state"
-    if message.role == "user" and decisions_in(message.text):
-        return "decision"
-    if message.calls and age < settings.stale_after_turns and not is_finished:
+    if message.calls and is_in_use:
         return "recent"
     return "done_history" if is_finished or message.calls else "old_chat"
 
 
-def _result_layer(result: Entry, action: Action, idle: int | None, settings: ConversationSettings) -> str:
+def _result_place(
+    result: Entry, action: Action, age: int, is_finished: bool, files: "_Files", settings: ConversationSettings
+) -> Place:
+    shows_file = bool(action.path) and action.kind in ("read", "edit", "write") and not result.is_error
+    if shows_file and files.is_superseded(action, result) and not (result.pinned or result.layer):
+        return Place("superseded", age)
     if result.pinned or result.layer:
-        return "pinned" if result.pinned else str(result.layer)
-    if idle is None:
-        return "superseded"
-    if idle >= settings.stale_after_turns:
-        return "stale_output"
-    return "env_state" if action.kind == "snapshot" and idle >= settings.keep_turns else "recent"
+        return Place("pinned" if result.pinned else str(result.layer), age, bool(result.pinned))
+    idle = files.idle(action.path) if shows_file and not is_finished else None
+    if is_finished or (idle is None and age >= settings.stale_after_turns):
+        return Place("stale_output", age)
+    return Place("env_state" if action.kind == "snapshot" and age >= settings.keep_turns else "recent", age, idle=idle)
 
 
 class _Files:
     """What later steps did to each file. It is shown the results from the newest back."""
 
-    def __init__(self) -> None:
-        self._last_use: dict[str, int] = {}
+    def __init__(self, recent: Sequence[tuple[int, Entry]]) -> None:
+        self._mentions = [(age, _mentions(message)) for age, message in reversed(recent)]
+        self._idle: dict[str, int | None] = {}
         self._replaced: set[tuple[str, str]] = set()
+        self._views_left = _MOST_VIEWS_IN_USE
 
-    def idle_for(self, action: Action, result: Entry, age: int) -> int | None:
-        """The turns since the result, or its file, was last of use. None if a later step has superseded it.
+    def is_superseded(self, action: Action, result: Entry) -> bool:
+        """By a later read of the same lines, a later write, or an edit that we cannot place.
 
         An edit that quotes the text it replaces outdates only those lines, and the rest of a read is still needed.
         """
-        if not action.path or action.kind not in ("read", "edit", "write") or result.is_error:
-            return age
-        if action.kind == "read" and {(action.path, ""), (action.path, action.part)} & self._replaced:
-            return None
-        if not action.old and (action.kind != "read" or "\n" in result.text.strip()):
-            self._replaced.add((action.path, action.part if action.kind == "read" else ""))
-        return self._last_use.setdefault(action.path, age)
+        if (action.path, "") in self._replaced or (action.part and (action.path, action.part) in self._replaced):
+            return True
+        if action.kind == "read" and "\n" in result.text.strip():
+            self._replaced.add((action.path, action.part))
+        elif action.kind != "read" and not action.old and not action.is_insertion:
+            self._replaced.add((action.path, ""))
+        return False
+
+    def idle(self, path: str) -> int | None:
+        """The turns since a recent message named the file, with or without its folder and extension."""
+        if path not in self._idle:
+            name = path.rstrip("/").rpartition("/")[2].lower()
+            stem = name.rpartition(".")[0]
+            named = (age for age, words in self._mentions if name in words or stem in words)
+            self._idle[path] = next(named, None)
+        self._views_left -= self._idle[path] is not None
+        return self._idle[path] if self._views_left >= 0 else None
+
+
+@memoized
+def _mentions(message: Entry) -> frozenset[str]:
+    said = [text for _, text in arguments_of(message) if len(text) <= 2 * SHORT_ARGUMENT]
+    return frozenset(_FILE_OR_WORD.findall(" ".join([message.text, *said]).lower()))

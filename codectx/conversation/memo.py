@@ -6,8 +6,8 @@ from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# In characters, for each function. One history at the largest size that we accept fits, so it is never read twice.
-_GENERATION_SIZE = 48_000_000
+# In characters, for each function. Some three million tokens of history.
+_GENERATION_SIZE = 12_000_000
 _OVERHEAD = 500
 _MISSING = object()
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from codectx.budget.candidates import TOP_TIER, Candidate, Form, Overhead, Standing
 from codectx.conversation.actions import action_of
-from codectx.conversation.decisions import FIRM, decisions_in
+from codectx.conversation.decisions import decisions_in, essential_in
 from codectx.conversation.entries import Call, Entry, Step
 from codectx.conversation.ladders import KEEP, Cost, Field, Rung, always, excerpt_rungs, json_rungs, reference_to
 from codectx.conversation.layers import Place, is_users_own
@@ -23,7 +23,6 @@ _WHOLE_WORDS_SHARE = 0.55
 _WHOLE_RESULTS_SHARE = 0.5
 # An old entry has a summary and one trimmed form, of about these sizes, and is otherwise whole.
 _OLD_FORM_TOKENS = (50, 300)
-_POSSIBLE_DECISION_WORTH = 0.06
 _LEAST_WORTH = 1e-4
 # Worths run from 0 to about this, and values from 0 to 1.
 _MOST_WORTH = 20.0
@@ -57,9 +56,9 @@ def offers_for(steps: Sequence[Step], terms: Terms) -> list[Offer]:
     places = terms.places
     entries = [entry for step in reversed(steps) for entry in reversed(step.entries) if entry.id in places]
     whole = _whole_words(entries, terms)
-    live = {each.id: places[each.id].age for each in entries if places[each.id].layer in ("recent", *_PINS)}
+    live = {each.id: places[each.id] for each in entries if places[each.id].layer in ("recent", *_PINS)}
     attention = attention_of(steps, terms.query)
-    fields = fields_of(steps, {name: age for name, age in live.items() if name not in whole}, attention)
+    fields = fields_of(steps, {name: place for name, place in live.items() if name not in whole}, attention)
     wanted = frozenset(attention)
     first = _whole_results(entries, terms)
     offers = []
@@ -143,12 +142,7 @@ def _rungs(
         return [Rung("full", tokens, 1.0, always(entry))]
     if fields is None:
         call = step.call_of(entry) if entry.role == "tool" else None
-        shares = _old_rungs(entry, call and Call("", call.name, call.arguments), terms.cost, terms.counter)
-        if terms.places[entry.id].layer == "decision":
-            return [
-                Rung(rung.name, rung.tokens, _POSSIBLE_DECISION_WORTH + rung.worth * _LEAST_WORTH, rung.write)
-                for rung in shares
-            ]
+        shares = old_rungs(entry, call and Call("", call.name, call.arguments), terms.cost, terms.counter)
         worth = max(_LEAST_WORTH, terms.values[entry.id]) * min(1.0, (tokens / 2_000) ** 0.5)
         return [Rung(rung.name, rung.tokens, rung.worth * worth, rung.write) for rung in shares]
     total = max(_LEAST_WORTH, sum(sum(field.worth) for field in fields))
@@ -163,7 +157,7 @@ def _rungs(
 
 
 @memoized
-def _old_rungs(entry: Entry, call: Call | None, cost: Cost, counter: TokenCounter) -> Sequence[Rung]:
+def old_rungs(entry: Entry, call: Call | None, cost: Cost, counter: TokenCounter) -> Sequence[Rung]:
     """These depend on the entry alone, so they are made once. A worth here is a share of the whole."""
     most = _OLD_FORM_TOKENS[-1]
     if call is not None and (value := json_in(entry.text)) is not None:
@@ -188,11 +182,11 @@ def _old_rungs(entry: Entry, call: Call | None, cost: Cost, counter: TokenCounte
 
 
 def _with_decisions(entry: Entry, field: Field, is_pin: bool) -> Field:
-    """The strongest kind of decision that a message holds is in every form of it, as is the opening of a pin."""
+    """The decisions that a message holds are in every form of it, as is the opening of a pin."""
     decisions = decisions_in(entry.text) if is_users_own(entry) else {}
     if not decisions and not is_pin:
         return field
-    kept = [place for place, strength in decisions.items() if strength == FIRM] or list(decisions)[:3]
+    kept = essential_in(entry.text) if decisions else []
     worth = [each * 5 if place in decisions else each for place, each in enumerate(field.worth)]
     for place in [*kept, 0] if is_pin and worth else kept:
         worth[place] = KEEP

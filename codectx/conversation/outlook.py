@@ -6,11 +6,12 @@ from msgspec import Struct
 
 from codectx.conversation.actions import NEW_TEXT_KEYS, OLD_TEXT_KEYS, Action, action_of
 from codectx.conversation.entries import Entry, Step
-from codectx.conversation.ladders import SHORT_ARGUMENT, Field
+from codectx.conversation.ladders import Field
+from codectx.conversation.layers import Place
 from codectx.conversation.memo import memoized
 from codectx.conversation.pieces import Pieces, lines_of, prose_of
 from codectx.conversation.trimmers import Kind, kind_of, worth_of
-from codectx.conversation.words import arguments_of, names_in
+from codectx.conversation.words import SHORT_ARGUMENT, arguments_of, names_in
 from codectx.prose import terms_of
 
 # What a text of each kind is worth in all when it is new. An agent edits what it has read, and a log has
@@ -20,6 +21,13 @@ _WRITTEN_WORTH = 0.7
 _PROSE_WORTH = 0.03
 _USERS_WORTH = 0.5
 _NEWEST_BONUS = 2.0
+# In turns, after which a text is worth half as much.
+_HALF_IDLE = 3
+_HALF_AGE_IN_USE = 20
+# A longer text, and one that matches better, is worth more in all, though far less than in proportion.
+_USUAL_PIECES = 30
+_SIZE_POWER = 0.3
+_MATCH_POWER = 0.8
 _ATTENTION_STEPS = 6
 _ATTENTION_FADING = 0.6
 # A plain word says less than an identifier about which lines are meant.
@@ -47,8 +55,10 @@ def attention_of(steps: Sequence[Step], query: str) -> dict[str, float]:
     return attention
 
 
-def fields_of(steps: Sequence[Step], live: Mapping[str, int], attention: Mapping[str, float]) -> dict[str, list[Field]]:
-    """For each entry in `live`, which gives its age. A line of code that several show counts for the newest alone."""
+def fields_of(
+    steps: Sequence[Step], live: Mapping[str, Place], attention: Mapping[str, float]
+) -> dict[str, list[Field]]:
+    """For each entry in `live`. A line of code that several show counts for the newest alone."""
     texts: list[_Text] = []
     owners: dict[str, tuple[_Text, int]] = {}
     replaced: set[str] = set()
@@ -57,7 +67,8 @@ def fields_of(steps: Sequence[Step], live: Mapping[str, int], attention: Mapping
             if result.id in live:
                 action = action_of(step.call_of(result))
                 kind = kind_of(result.text, action)
-                total = _KIND_WORTH[kind] * _freshness(live[result.id])
+                # The model has asked for the newest results, and has yet to see them.
+                total = (_KIND_WORTH[kind] if live[result.id].age else 1.0) * _freshness(live[result.id])
                 texts.append(_weighed(result, lines_of(result.text), kind, action.path, total, attention))
                 if kind == "file":
                     _send_once(texts[-1], owners, replaced)
@@ -67,7 +78,7 @@ def fields_of(steps: Sequence[Step], live: Mapping[str, int], attention: Mapping
                 replaced |= _lines_replaced(action_of(call))
     fields: dict[str, list[Field]] = {}
     for text in texts:
-        fields.setdefault(text.entry.id, []).append(Field(text.pieces, text.worth, text.argument))
+        fields.setdefault(text.entry.id, []).append(Field(text.pieces, _without_holes(text.worth), text.argument))
     return fields
 
 
@@ -97,32 +108,49 @@ def _of_message(
     return texts
 
 
-def _freshness(age: int) -> float:
-    return (_NEWEST_BONUS if age == 0 else 1) / (1 + age / 2)
+def _freshness(place: Place) -> float:
+    """What shows a file fades slowly for as long as the file is in use."""
+    idle = place.age if place.idle is None else min(place.idle, place.age)
+    return (
+        (_NEWEST_BONUS if place.age == 0 else 1) / (1 + idle / _HALF_IDLE) / (1 + (place.age - idle) / _HALF_AGE_IN_USE)
+    )
 
 
 def _weighed(
     entry: Entry, pieces: Pieces, kind: Kind, path: str, total: float, attention: Mapping[str, float]
 ) -> _Text:
     worth = worth_of(pieces, kind, path, attention)
-    scale = total / (sum(worth) or 1)
+    scale = total * (len(worth) / _USUAL_PIECES) ** _SIZE_POWER / (sum(worth) or 1)
+    if kind == "file":
+        scale *= (sum(worth) / len(worth)) ** _MATCH_POWER
     return _Text(entry, pieces, [each * scale for each in worth])
 
 
+def _without_holes(worth: list[float]) -> list[float]:
+    """Leaving out one line saves little more than its gap mark costs, and makes the rest hard to read."""
+    if len(worth) < 3:
+        return worth
+    lows = map(min, worth, worth[2:])
+    return [worth[0], *map(max, worth[1:], lows), worth[-1]]
+
+
 def _send_once(text: _Text, owners: dict[str, tuple[_Text, int]], replaced: set[str]) -> None:
-    for line, place in _distinct_lines(text.pieces).items():
-        owner, there = owners.setdefault(line, (text, place))
-        if owner is not text:
-            owner.worth[there] += text.worth[place]
-            text.worth[place] = 0.0
-        elif line in replaced:
-            text.worth[place] *= _OUTDATED
+    worth, is_new = text.worth, True
+    for line, place in _distinct_lines(text.pieces):
+        if line is not None:
+            owner, there = owners.setdefault(line, (text, place))
+            is_new = owner is text and line not in replaced
+            if owner is not text:
+                owner.worth[there] += worth[place]
+        # A short line goes with the one above it.
+        if not is_new:
+            worth[place] = 0.0
 
 
 @memoized
-def _distinct_lines(pieces: Pieces) -> dict[str, int]:
+def _distinct_lines(pieces: Pieces) -> Sequence[tuple[str | None, int]]:
     lines = (text.strip() for text in pieces.texts)
-    return {line: place for place, line in enumerate(lines) if len(line) >= _SHORTEST_DISTINCT}
+    return [(line if len(line) >= _SHORTEST_DISTINCT else None, place) for place, line in enumerate(lines)]
 
 
 def _lines_replaced(action: Action) -> set[str]:

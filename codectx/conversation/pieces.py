@@ -39,7 +39,8 @@ class Pieces(Struct, frozen=True, eq=False):
 
     def excerpt(self, kept: Sequence[int]) -> str:
         """The pieces at these places, which run upward, with a mark at each gap."""
-        parts, expected, next_number = [], 0, 0
+        parts: list[str] = []
+        expected = next_number = 0
         for place in kept:
             number = self.numbers[place] if self.numbers else 0
             on_new_line = "" if not parts or parts[-1].endswith("\n") else "\n"

@@ -1,11 +1,10 @@
 """What never reaches a prompt, even when there is room: secrets, and what only a terminal can read."""
 
-import json
 import re
 from collections.abc import Callable
 from typing import Any
 
-from codectx.conversation.entries import to_json
+from codectx.conversation.entries import from_json, to_json
 
 # Colours and cursor moves, window titles and links, choices of character set.
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78M])")
@@ -58,9 +57,8 @@ def _mapped_field(holder: dict[str, Any], key: str, change: Callable[[str], str]
 
 def _mapped_arguments(arguments: str, change: Callable[[str], str]) -> str:
     """Escapes would hide a secret, and a mask written over one could break the JSON."""
-    try:
-        parsed = json.loads(arguments)
-        mapped = map_strings(parsed, lambda _, text: change(text))
-    except (ValueError, RecursionError):
+    parsed = from_json(arguments)
+    if parsed is None:
         return change(arguments)
+    mapped = map_strings(parsed, lambda _, text: change(text))
     return arguments if mapped == parsed else to_json(mapped)

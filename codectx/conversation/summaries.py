@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from codectx.conversation.actions import action_of
 from codectx.conversation.entries import Entry, Step, note
-from codectx.conversation.ladders import SHORT_ARGUMENT, Cost
+from codectx.conversation.ladders import Cost, is_reference
 from codectx.conversation.memo import memoized
-from codectx.conversation.pieces import lines_of, prose_of
+from codectx.conversation.pieces import ERROR_LINE, lines_of, prose_of
 from codectx.conversation.trimmers import kind_of, worth_of
-from codectx.conversation.words import arguments_of, is_path, names_in, names_of
+from codectx.conversation.words import SHORT_ARGUMENT, arguments_of, is_path, names_in, names_of
 from codectx.counting import TokenCounter
 from codectx.render.markup import MARKDOWN
 
@@ -30,6 +30,7 @@ _LONGEST_EXTRACT = 140
 _LISTED = 0.15
 _STEPS_WITH_LISTED_NAMES = 60
 _MOST_LISTED_NAMES = 400
+_ERROR_LIFE = 4
 _MOST_STEPS = 1_000
 
 
@@ -46,8 +47,8 @@ def summary_of(
     free = room - cost(_written(_NAMES))
     if free <= 0:
         return heading if cost(heading) <= room else None
-    sent_ids = {entry.id for entry in sent}
-    gone = [step for step in steps[-_MOST_STEPS:] if step.message.id not in sent_ids]
+    shown_ids = {entry.id for entry in sent if entry.role != "tool" or not is_reference(entry)}
+    gone = [step for step in steps[-_MOST_STEPS:] if any(entry.id not in shown_ids for entry in step.entries)]
     shown = {name for entry in sent for name in names_of(entry)}
     names = [name for name in _ranked_names(steps[-_MOST_STEPS:]) if name not in shown][:free]
     costs = [_tokens(f" {name}", counter) for name in names]
@@ -55,7 +56,7 @@ def summary_of(
     for_names = min(sum(costs), max(_NAMES_FIRST, int(free * _NAMES_SHARE)), free)
     account = condense(gone, max(free - for_names, free // 2)) if condense and gone else None
     if account is None:
-        lines = _leading([_digest(*step.entries) for step in reversed(gone)], free - for_names, counter)[::-1]
+        lines = _best_digests(gone, free - for_names, counter)
     else:
         lines = _leading(prose_of(account).texts, free, counter)
     text = "".join(lines).strip()
@@ -90,6 +91,21 @@ def _leading(texts: Sequence[str], room: int, counter: TokenCounter) -> list[str
             break
         taken.append(text)
     return taken
+
+
+def _best_digests(steps: Sequence[Step], room: int, counter: TokenCounter) -> list[str]:
+    """In order. The oldest are the first to leave, though one that met an error lasts longer."""
+    digests = [_digest(*step.entries) for step in steps]
+    ages = {
+        text: back / (_ERROR_LIFE if _tells_of_error(text) else 1) for back, text in enumerate(reversed(digests), 1)
+    }
+    kept = set(_leading(sorted(ages, key=ages.__getitem__), room, counter))
+    return [text for text in digests if text in kept]
+
+
+@memoized
+def _tells_of_error(digest: str) -> bool:
+    return bool(ERROR_LINE.search(digest.partition("→")[2]))
 
 
 def _ranked_names(steps: Sequence[Step]) -> list[str]:

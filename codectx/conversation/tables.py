@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from codectx.conversation.entries import from_json
 from codectx.conversation.memo import memoized
 from codectx.conversation.pieces import ERROR_LINE
 from codectx.prose import terms_of
@@ -19,12 +20,7 @@ _MOST_ROWS_RANKED = 5_000
 @memoized
 def json_in(text: str) -> Any:
     """The object or array that is the whole of `text`, or None."""
-    if not text.lstrip().startswith(("{", "[")):
-        return None
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+    return from_json(text) if text.lstrip().startswith(("{", "[")) else None
 
 
 def shortened_json(value: Any, rows: int, wanted: frozenset[str] = frozenset()) -> str:
@@ -83,4 +79,4 @@ def _useless(items: Sequence[dict[str, Any]], wanted: frozenset[str]) -> set[str
 
 
 def _is_wanted(key: str, wanted: frozenset[str]) -> bool:
-    return key.lower() in _KEY_COLUMNS or not wanted.isdisjoint(terms_of(key))
+    return key.lower() in _KEY_COLUMNS or not wanted.isdisjoint(_marks(key))

@@ -88,6 +88,8 @@ def _search(lines: Sequence[str]) -> list[float]:
     for place, line in enumerate(lines):
         since_heading = 0 if _ADDRESS_OR_TITLE.search(line) or _HIT.match(line) else since_heading + 1
         worth.append((0.05 + 0.5**since_heading) / (1 + place / 50))
+    # The last line may count the hits, or say that there are more.
+    worth[-1] = 2.0
     return worth
 
 

@@ -7,6 +7,9 @@ from codectx.conversation.memo import memoized
 from codectx.conversation.scrubbing import map_strings
 from codectx.prose import terms_of
 
+# A path or a command. Anything longer in a call's arguments can be shortened.
+SHORT_ARGUMENT = 160
+
 _RUN = re.compile(r"[\w./@~+-]{4,}+", re.ASCII)
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*+", re.ASCII)
 _COMPOUND = re.compile(r"[A-Za-z0-9]_|_[A-Za-z]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from codectx.conversation.entries import Json, to_json
 from codectx.counting import TokenCounter
+from codectx.models import Model
 
 # As OpenAI documents them. Anthropic publishes none, and its models' counts are estimates anyway.
 MESSAGE_TOKENS = 3
@@ -24,11 +25,11 @@ _SEALED_CHARACTERS_PER_TOKEN = 5
 _FILE_CHARACTERS_PER_TOKEN = 30
 
 
-class Tariff(Struct, frozen=True):
+class Tariff(Struct, frozen=True, cache_hash=True):
     """What text and images cost with one model."""
 
     counter: TokenCounter
-    image_tokens: int
+    image_tokens: int = Model(window=1).image_tokens
 
     def of_items(self, items: Iterable[Json]) -> int:
         texts: list[str] = []

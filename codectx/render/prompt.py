@@ -38,7 +38,7 @@ class Fixed(Struct, frozen=True):
         return cls(texts.get("system", ""), tools, pins, texts.get("query", ""))
 
 
-class TextWriter(Struct, frozen=True):
+class TextWriter(Struct, frozen=True, cache_hash=True):
     markup: Markup
     counter: TokenCounter
 

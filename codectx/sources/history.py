@@ -1,6 +1,6 @@
 """The conversation's messages and tool results as candidates: first whole, then held at the forms that are sent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct, structs
 
@@ -12,7 +12,7 @@ from codectx.conversation.compaction import Compactor, Sent
 from codectx.conversation.entries import Entry, Step, note
 from codectx.conversation.fitting import LEAST_ROOM_FOR_STRIDES, Binding, Fit, fit
 from codectx.conversation.ladders import reference_to
-from codectx.conversation.layers import is_users_own, task_start
+from codectx.conversation.layers import Place, is_users_own, task_start
 from codectx.conversation.reading import Conversation, read_conversation
 from codectx.conversation.repair import listed
 from codectx.conversation.settings import ConversationSettings
@@ -34,7 +34,6 @@ _WHY = {
     "plan": "current plan",
     "pinned": "pinned",
     "recent": "recent turn",
-    "decision": "user's decision",
 }
 
 
@@ -100,10 +99,7 @@ class History:
             # Joined up, the entries can cost more than they do apart.
             held_back = 2 * held_back + excess
             binding = binding and structs.replace(binding, is_repeatable=False)
-        if fitted.without_reasoning:
-            cause = "its past has changed" if binding else "there is no room for it"
-            message = f"Reasoning was removed from {listed(fitted.without_reasoning)}, as {cause}."
-            job.warnings.append(Notice("reasoning_removed", message))
+        job.warnings += _losses(fitted, is_bound=binding is not None)
         return Held([each for each in candidates if each.id not in own] + self._held(own, fitted), fitted.entries)
 
     def _cost_around(self, fixed: Sequence[Choice]) -> int:
@@ -192,13 +188,7 @@ class History:
             forms: tuple[Form, ...] = (Form("full", tokens if sent else whole),)
         else:
             forms = (Form(sent.form, tokens, tokens / max(whole, tokens, 1)), Form("full", max(whole, tokens)))
-        why = (
-            "asked for by id"
-            if candidate.standing == "requested"
-            else _WHY.get(place.layer, "earlier turn")
-            if place
-            else "fits whole"
-        )
+        why = "asked for by id" if candidate.standing == "requested" else _why(place)
         tier = place.tier if place else TOP_TIER
         return Candidate(
             candidate.id,
@@ -210,6 +200,21 @@ class History:
             barred=barred,
             held=0 if sent else OUT,
         )
+
+
+def _losses(fitted: Fit, is_bound: bool) -> Iterator[Notice]:
+    if fitted.without_reasoning:
+        cause = "its past has changed" if is_bound else "there is no room for it"
+        yield Notice("reasoning_removed", f"Reasoning was removed from {listed(fitted.without_reasoning)}, as {cause}.")
+    if fitted.lost_decisions:
+        message = f"There is no room for what may be decisions in {listed(fitted.lost_decisions)}. Pin those that are."
+        yield Notice("decisions_left_out", message)
+
+
+def _why(place: Place | None) -> str:
+    if place is None:
+        return "fits whole"
+    return _WHY.get(place.layer, "user's decision" if place.is_required else "earlier turn")
 
 
 def entries_by_id(request: Request) -> dict[str, Entry]:

@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+from tests.conversation.histories import TASK, assemble, assistant, log, messages_of, step, user
+
+
+def trimmed(output, tool="bash", arguments=None, said="", budget=600):
+    result = assemble([user(TASK), *step([("a", tool, arguments or {}, output)], said=said)], budget)
+    assert result.cut[0].id == "result:3"
+    return messages_of(result)[-1]["content"]
+
+
+def test_a_log_keeps_its_head_its_errors_and_its_verdict():
+    lines = [
+        "collecting tests",
+        log(1, 900),
+        "ValueError: bad rate in tax_table",
+        log(2, 900),
+        "1 failed, 80 passed",
+        log(3, 30),
+    ]
+    text = trimmed("\n".join(lines))
+    assert all(line in text for line in lines[::2])
+    assert " lines]" in text
+
+
+def test_colour_codes_and_progress_bars_are_cleaned_before_counting():
+    noisy = "".join(f"\r\x1b[32m{percent}%\x1b[0m" for percent in range(101)) + "\n\x1b[1;31m1 failed\x1b[0m"
+    results = [assemble([user(TASK), *step([("a", "bash", {}, output)])]) for output in (noisy, "100%\n1 failed")]
+    assert results[0].prompt == results[1].prompt
+    assert results[0].tokens == results[1].tokens
+
+
+def test_a_table_keeps_whole_rows_and_counts_the_rest():
+    rows = [{"id": row, "name": f"order {row}", "state": "paid", "note": None, "blob": "x" * 300} for row in range(800)]
+    rows[600]["state"] = "chargeback"
+    *kept, omitted = json.loads(trimmed(json.dumps({"rows": rows}), said="Look for a chargeback."))["rows"]
+    assert omitted == {"omitted_rows": 800 - len(kept), "omitted_columns": ["blob", "note"]}
+    assert kept[0] == {"id": 0, "name": "order 0", "state": "paid"}
+    assert kept[-1]["id"] == 600
+
+
+def test_search_results_keep_titles_snippets_and_addresses():
+    hits = [
+        f"Title: Page {hit}\nURL: https://example.org/{hit}\nIt opens with {hit}.\n{log(hit, 30)}" for hit in range(8)
+    ]
+    text = trimmed("\n".join(hits), "web_search")
+    assert all(f"Title: Page {hit}\nURL: https://example.org/{hit}\nIt opens with {hit}." in text for hit in range(4))
+
+
+SOURCE = "\n".join(
+    f"def rule_{n}(cart):\n    fee_{n} = cart.weight * {n}\n    return fee_{n} + {n}\n" for n in range(300)
+)
+
+
+def test_a_file_read_keeps_the_relevant_definition_with_its_line_number():
+    wanted = (
+        "def apply_coupon(cart):\n" + "".join(f"    amount = amount - {n}\n" for n in range(25)) + "    return amount"
+    )
+    listing = "\n".join(f"{at:6}\t{line}" for at, line in enumerate(f"{SOURCE}\n{wanted}\n{SOURCE}".split("\n"), 1))
+    text = trimmed(listing, "read", {"path": "cart.py"}, "I will look at apply_coupon.", 900)
+    assert wanted in text
+    start = int(text[: text.index(wanted)].rpartition("@@ ")[2].split()[0])
+    assert start + text[: text.index(wanted)].rpartition("@@ ")[2].count("\n") - 1 == 1_201
+
+
+def test_a_file_read_with_nothing_relevant_keeps_its_head_and_tail():
+    text = trimmed(SOURCE, "read", {"path": "other.py"})
+    assert ("def rule_0(" in text, "def rule_150(" in text, "def rule_299(" in text) == (True, False, True)
+
+
+def test_a_diff_keeps_every_file_and_changes_before_context():
+    context = "".join(f" unchanged line number {line}\n" for line in range(100))
+    diff = "".join(f"diff --git a/f{n}.py b/f{n}.py\n@@ -1,9 +1,9 @@\n{context}-old_{n}\n+new_{n}\n" for n in range(5))
+    text = trimmed(diff)
+    assert all(f"b/f{n}.py" in text and f"-old_{n}\n+new_{n}" in text for n in range(5))
+
+
+def test_plain_text_keeps_whole_sentences_from_both_ends():
+    text = trimmed(" ".join(f"Sentence {word} goes by." for word in ("first", *["again"] * 900, "last")))
+    assert "Sentence first goes by." in text
+    assert text.endswith("Sentence last goes by.")
+
+
+@pytest.mark.parametrize("filler", ["^", " ", "\n", "a\n", "\x1b[", "[", "a/", "字", "1:", "```\n"])
+def test_a_result_of_a_million_characters_is_ordinary(filler):
+    assert trimmed(filler * (10**6 // len(filler)) + "\n3 failed").endswith("3 failed")
+
+
+@pytest.mark.parametrize(
+    "given", [{"path": "a.py", "content": log(1, 900)}, {"path": "a.py", "rows": list(range(9_000))}]
+)
+def test_long_arguments_are_shortened_and_stay_json(given):
+    messages = messages_of(assemble([user(TASK), *step([("a", "write", given, "ok")])], 600))
+    [call] = next(message["tool_calls"] for message in messages if message["role"] == "assistant")
+    arguments = json.loads(call["function"]["arguments"])
+    assert (arguments.keys(), arguments["path"]) == (given.keys(), "a.py")
+
+
+@pytest.mark.parametrize("filler", ["^", "\n"])
+def test_messages_of_a_million_characters_are_ordinary(filler):
+    history = [user(TASK), user("x" + filler * 10**6), assistant("y" + filler * 10**6), user("And now?")]
+    assert messages_of(assemble(history, 2_000))[-1] == user("And now?")
