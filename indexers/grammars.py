@@ -29,10 +29,12 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 def matches_in(source: bytes, language: Language) -> list[tuple[int, Captures]]:
     """Each match of the language's query, with the number of its pattern; none if the file runs out of time."""
     grammar, query = _load(language)
-    deadline = time.thread_time() + _BASE_SECONDS + _SECONDS_PER_BYTE * len(source)
+    allowed = _BASE_SECONDS + _SECONDS_PER_BYTE * len(source)
+    earliest, deadline = time.monotonic() + allowed, time.thread_time() + allowed
 
     def is_late(*_: object) -> bool:
-        return time.thread_time() > deadline
+        # Only the processor's clock takes a system call to read.
+        return time.monotonic() > earliest and time.thread_time() > deadline
 
     source = _rewrite(source, language)
     tree = _parse(grammar, source, is_late)

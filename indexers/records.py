@@ -31,6 +31,8 @@ REFERENCE = np.dtype([("symbol", np.int32), ("name", np.uint32), ("receiver", np
 REFERENCE_KINDS = ("call", "type", "base")
 # More than the default model reads.
 _PASSAGE_CHARACTERS = 1_200
+# These are found by their paths alone. Each repeats the code's messages, and brings a whole language's words.
+_TRANSLATIONS = (".po", ".xlf", ".xliff")
 
 
 class Searchable(Struct, frozen=True, array_like=True):
@@ -85,11 +87,11 @@ def record_of(path: str, data: bytes) -> Record:
     if not symbols:
         return Record(Searchable())
 
-    offsets = [0, *accumulate(len(line) + 1 for line in lines)]
+    offsets = [0, *accumulate([len(line) + 1 for line in lines])]
     texts = [text[offsets[symbol.span[0] - 1] : offsets[symbol.span[1]] - 1] for symbol in symbols]
     table = _table(symbols, texts, offsets)
     references = _references(outline, table)
-    terms, pairs = terms_and_pairs_of(texts)
+    terms, pairs = terms_and_pairs_of([] if path.lower().endswith(_TRANSLATIONS) else texts)
     table["terms"] = np.bincount(terms[1], minlength=len(symbols))
     for start, end in outline.imports:
         table["imports"][max(0, np.searchsorted(table["start"], start, "right") - 1)] += end - start + 1

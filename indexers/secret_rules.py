@@ -13,6 +13,8 @@ CONTINUED = ""
 
 # Names keep to words. In random text, about every other character is at one of these turns.
 _ODD_TURN = re.compile(rb"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z](?![a-z]{2}))|[A-Z](?=[a-z][A-Z])")
+# Most long words are names with no turn at all, which is far quicker to see.
+_PLAIN_NAME = re.compile(rb"[a-z_-]++|[A-Z_]++|(?:[A-Z][a-z]{2,}+)++")
 _MIN_TURNS = 4
 _CHARACTERS_PER_TURN = 10
 MIN_RANDOM_LENGTH = 16
@@ -82,6 +84,8 @@ _EXPRESSION = re.compile(rb"[A-Za-z_]\w*+(?:(?:\.|->|::)[A-Za-z_]\w{0,30}+)++|[\
 
 
 def looks_random(word: bytes) -> bool:
+    if _PLAIN_NAME.fullmatch(word):
+        return False
     needed = max(_MIN_TURNS, len(word) // _CHARACTERS_PER_TURN)
     return len(word) >= MIN_RANDOM_LENGTH and len(_ODD_TURN.findall(word)) >= needed
 

@@ -2,8 +2,10 @@
 
 import re
 import zlib
+from array import array
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 import Stemmer
@@ -34,6 +36,7 @@ _PIECE = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 # Longer runs are hashes and encoded data.
 _LONGEST_WORD = 80
 _WORDS_REMEMBERED = 200_000
+_PIECES_REMEMBERED = 20_000
 _STARTS_WORD = 1 << 32
 _STARTS_ROW = 1 << 33
 _PAIR_MIX = np.uint32(0x9E3779B1)
@@ -49,11 +52,16 @@ def name_terms(names: Iterable[str], field: Field) -> Terms:
     return np.fromiter((hash_name(name) ^ field for name in names), np.uint32)
 
 
-def split_word(word: str) -> list[str]:
+def _hashed_pieces(word: str) -> list[int]:
     """The stems of an identifier's pieces, after the whole of it if there are several."""
-    pieces = [piece.lower() for piece in _PIECE.findall(word)]
-    stems = [_stem(piece) for piece in pieces if len(piece) > 1]
-    return [_stem("".join(pieces)), *stems] if len(pieces) > 1 else stems
+    pieces = list(map(str.lower, _PIECE.findall(word)))
+    stems = [_hashed_stem(piece) for piece in pieces if len(piece) > 1]
+    return [hash_name(_stem("".join(pieces))), *stems] if len(pieces) > 1 else stems
+
+
+@lru_cache(maxsize=_PIECES_REMEMBERED)
+def _hashed_stem(piece: str) -> int:
+    return hash_name(_stem(piece))
 
 
 class _Expansions(dict[bytes, bytes]):
@@ -64,11 +72,13 @@ class _Expansions(dict[bytes, bytes]):
             self.clear()
         codes = [_STARTS_ROW] if raw == b"\0" else []
         for ideographs, word in _WORD.findall(raw.decode(errors="replace")):
-            # Chinese and Japanese have no spaces, and most of their words are two characters long.
-            codes += [hash_name(ideographs[at : at + 2]) for at in range(len(ideographs) - 1 or 1) if ideographs]
-            if 1 < len(word) <= _LONGEST_WORD and not word.startswith("0x") and (terms := split_word(word)):
-                codes += [hash_name(terms[0]) | _STARTS_WORD, *map(hash_name, terms[1:])]
-        packed = self[raw] = np.array(codes, np.uint64).tobytes()
+            if ideographs:
+                # Chinese and Japanese have no spaces, and most of their words are two characters long.
+                codes += [hash_name(ideographs[at : at + 2]) for at in range(len(ideographs) - 1 or 1)]
+            elif 1 < len(word) <= _LONGEST_WORD and not word.startswith("0x") and (terms := _hashed_pieces(word)):
+                terms[0] |= _STARTS_WORD
+                codes += terms
+        packed = self[raw] = array("Q", codes).tobytes()
         return packed
 
 
