@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+import unicodedata
+from collections.abc import Callable, Sequence
 from fnmatch import translate
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from indexers.terms import Field, Rows, name_terms
 _POSITION = re.compile(r"(?::|#L)(\d{1,9})(?::\d+)?(?:-L?(\d{1,9})(?::\d+)?)?:?$|\((\d{1,9})(?:,\d+)?\):?$")
 # difflib takes a second for every 20,000 paths.
 _MOST_COMPARED = 3_000
+_LONGEST_PATH = 4_096
 
 
 class Locator:
@@ -30,7 +32,10 @@ class Locator:
         self._why_skipped = why_skipped
 
     def file(self, written: str) -> int | None:
-        return self.snapshot.file_numbers.get(relative_path(self.root, written) or "")
+        """A name may hold a backslash of its own, and macOS saves accents apart from their letters."""
+        path, numbers = relative_path(self.root, written) or "", self.snapshot.file_numbers
+        spellings = (written, path, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD")))
+        return next((numbers[each] for each in spellings if each in numbers), None)
 
     def existing_file(self, written: str) -> int:
         if (file := self.file(written)) is not None:
@@ -38,7 +43,10 @@ class Locator:
         path = relative_path(self.root, written)
         if path is None:
             raise CodectxError("outside_repo", f"{written[:300]} is outside the repository {self.root}.")
+        if path == "." or any(each.startswith(f"{path}/") for each in self.snapshot.file_numbers):
+            raise CodectxError("unknown_path", f"{written[:300]} is a folder; name a file in it.", {"nearest": None})
         if (skip := self._why_skipped(path)) and skip.reason != "missing":
+            path = path[:300]
             message = f"{path} is not indexed ({skip.reason}): {skip.detail}."
             raise CodectxError("skipped_file", message, {"path": path, "reason": skip.reason})
         raise not_found("unknown_path", "file", written, self._nearest_path(path))
@@ -61,7 +69,7 @@ class Locator:
 
     def rows(self, item_id: str) -> Rows:
         """All that an id stands for: a definition with its parts and members, one part, or a whole file."""
-        written, separator, label = item_id.partition("::")
+        written, separator, label = self._parts(item_id)
         try:
             file = self.existing_file(written)
         except CodectxError as fault:
@@ -87,7 +95,7 @@ class Locator:
         return rows[self.snapshot.in_order(rows, self.snapshot.has_role(rows, "source") * 1.0)]
 
     def expansion(self, item_id: str) -> Expansion:
-        rows, file = self.rows(item_id), self.existing_file(item_id.partition("::")[0])
+        rows, file = self.rows(item_id), self.existing_file(self._parts(item_id)[0])
         path, text = self.snapshot.paths[file], self.snapshot.details([file])[file].text
         if not len(rows):
             return Expansion(item_id, text, path)
@@ -97,8 +105,9 @@ class Locator:
 
     def meaning_of(self, target: str) -> Skip | tuple[str, ...]:
         """The ids that a path, an id or a name stands for, or why the path is not indexed."""
-        path = relative_path(self.root, target.partition("::")[0])
-        if path and self.file(path) is None:
+        written = self._parts(target)[0]
+        path = relative_path(self.root, written)
+        if path and path != "." and self.file(written) is None:
             if (skip := self._why_skipped(path)) and skip.reason != "missing":
                 return skip
             if "::" not in target and len(named := self.rows_named(target)):
@@ -109,12 +118,16 @@ class Locator:
         paths = (self.snapshot.paths[file] for file in self.snapshot.file_of[rows].tolist())
         return [f"{path}::{label}" for path, label in zip(paths, self.snapshot.labels(rows), strict=True)]
 
+    def _parts(self, item_id: str) -> tuple[str, str, str]:
+        """An id's path, separator and label. Either side may hold a `::` of its own."""
+        ends = [*(match.start() for match in re.finditer("::", item_id[:_LONGEST_PATH])), len(item_id)]
+        end = next((end for end in ends if item_id[:end] in self.snapshot.file_numbers), ends[0])
+        return item_id[:end], item_id[end : end + 2], item_id[end + 2 :]
+
     def _unknown_id(self, item_id: str, file: int | None) -> CodectxError:
         """The symbol may have been renamed, or moved to another file."""
-        label = item_id.partition("::")[2]
-        known = (
-            {} if file is None else {each.partition("::")[2]: each for each in self.ids(self.snapshot.rows_of([file]))}
-        )
+        label, rows = self._parts(item_id)[2], self.snapshot.rows_of([] if file is None else [file])
+        known = dict(zip(self.snapshot.labels(rows), self.ids(rows), strict=True))
         moved = self.ids(self.rows_named(label)[:1])
         close, loose = (known.get(nearest(label, known, cutoff) or "") for cutoff in (0.8, 0))
         return not_found("unknown_id", "id", item_id, close or next(iter(moved), loose))
@@ -138,13 +151,11 @@ def relative_path(root: Path, written: str) -> str | None:
     return None if path == ".." or path.startswith("../") else path
 
 
-def exclusion(root: Path, patterns: Iterable[str]) -> Callable[[str], bool]:
+def exclusion(root: Path, patterns: Sequence[str]) -> Callable[[str], bool]:
     """A test of ids. A pattern is an id, with its parts and members, or a glob for a path or any folder or name in it."""
-    ids, globs = set(), []
+    ids, globs = set(patterns), []
     for pattern in patterns:
-        if "::" in pattern and "*" not in pattern.partition("::")[0] and not pattern.endswith("*"):
-            ids.add(pattern)
-        else:
+        if "::" not in pattern or "*" in pattern.partition("::")[0] or pattern.endswith("*"):
             glob = (pattern if "::" in pattern else relative_path(root, pattern) or pattern).removeprefix("**/")
             variants = dict.fromkeys([glob, glob.replace("/**/", "/"), glob.replace("[", "[[]")])
             globs += [
@@ -154,5 +165,5 @@ def exclusion(root: Path, patterns: Iterable[str]) -> Callable[[str], bool]:
                 for end in ("", "/*", "::*")
             ]
     matches = re.compile("|".join(globs) or "(?!)").match
-    families = tuple(f"{each}{mark}" for each in ids for mark in ".#")
+    families = tuple(each + mark for each in ids for mark in (("::", ".", "#") if "::" in each else ("::",)))
     return lambda item_id: item_id in ids or item_id.startswith(families) or matches(item_id) is not None

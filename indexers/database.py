@@ -12,6 +12,13 @@ from indexers.notices import Notice
 T = TypeVar("T")
 
 _BUSY_SECONDS = 30
+# SQLite's message quotes a damaged schema, which Python may then fail to decode.
+_FAULTS = (sqlite3.DatabaseError, OSError, UnicodeDecodeError)
+# These say nothing of the file, which other processes may be using. Damage has too many shapes to list.
+_CIRCUMSTANCES = (
+    *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN),
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL),
+)
 
 
 class CacheDatabase:
@@ -30,17 +37,15 @@ class CacheDatabase:
         with self._lock:
             try:
                 return self._attempt(work)
-            except (sqlite3.DatabaseError, OSError) as fault:
-                cause = str(fault)
-                # A full disk or a read-only folder is no damage, and other processes may be using the file.
-                damaged = type(fault) is sqlite3.DatabaseError or "no such" in cause
+            except _FAULTS as fault:
+                cause, damaged = str(fault), _is_damage(fault)
             self.close()
             if damaged:
                 try:
                     for suffix in ("", "-wal", "-shm"):
                         Path(f"{self.path}{suffix}").unlink(missing_ok=True)
                     result = self._attempt(work)
-                except (sqlite3.DatabaseError, OSError) as fault:
+                except _FAULTS as fault:
                     cause = str(fault)
                     self.close()
                 else:
@@ -79,6 +84,10 @@ class CacheDatabase:
             connection.close()
             raise
         return connection
+
+
+def _is_damage(fault: Exception) -> bool:
+    return not isinstance(fault, OSError) and getattr(fault, "sqlite_errorcode", 0) & 0xFF not in _CIRCUMSTANCES
 
 
 def _enter_wal_mode(connection: sqlite3.Connection) -> None:

@@ -1,9 +1,12 @@
 """A Jupyter notebook as source text, without its outputs."""
 
+import json
+
 import msgspec
 from msgspec import Struct
 
 from indexers.notices import Skip
+from indexers.text import well_formed
 
 
 class _Cell(Struct, frozen=True):
@@ -22,14 +25,15 @@ class _Notebook(Struct, frozen=True):
 def notebook_source(text: str) -> str | Skip:
     """The cells in the percent format: each under a `# %%` line, with prose as comments."""
     try:
-        notebook = msgspec.json.decode(text, type=_Notebook)
-    except (msgspec.DecodeError, RecursionError) as error:
+        # Jupyter writes NaN and lone surrogates in outputs, which only Python's own parser takes.
+        notebook = msgspec.convert(json.loads(text), _Notebook)
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         return Skip("bad_notebook", f"not a readable notebook: {error}")
     return "\n".join(_cell_text(cell) for sheet in (notebook, *notebook.worksheets) for cell in sheet.cells)
 
 
 def _cell_text(cell: _Cell) -> str:
-    lines = "".join(cell.source or cell.input or "").splitlines()
+    lines = well_formed("".join(cell.source or cell.input or "")).splitlines()
     if cell.cell_type == "code":
         return "\n".join(["# %%", *lines, ""])
     return "\n".join(["# %% [markdown]", *(f"# {line}".rstrip() for line in lines), ""])

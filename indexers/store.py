@@ -22,6 +22,7 @@ _TABLES = ("searchables", "details", "paths", "notes")
 _SCHEMA = ";".join(
     f"CREATE TABLE IF NOT EXISTS {table} (key BLOB NOT NULL UNIQUE, checksum INTEGER, value BLOB)" for table in _TABLES
 )
+_SELECT = "SELECT key, checksum, value FROM"
 _KEYS_PER_QUERY = 500
 
 _Table = Literal["searchables", "details", "paths", "notes"]
@@ -52,9 +53,15 @@ class Store:
         return self._database.run(lambda connection: connection.execute(query, (key,)).fetchone()) is not None
 
     def paths(self) -> dict[str, Seen]:
-        rows = self._database.run(lambda connection: connection.execute("SELECT * FROM paths").fetchall())
+        def read(connection: sqlite3.Connection) -> list[tuple[bytes, bytes]]:
+            rows = connection.execute(f"{_SELECT} paths").fetchall()
+            if len(intact := self._intact(rows)) < len(rows):
+                # Nothing would ever replace a row whose key is damaged.
+                connection.execute("DELETE FROM paths")
+            return intact if len(intact) == len(rows) else []
+
         decode = msgspec.msgpack.Decoder(Seen).decode
-        return {key.decode(): decode(value) for key, value in self._intact(rows)}
+        return {key.decode(): decode(value) for key, value in self._database.run(read)}
 
     def put_paths(self, seen: Mapping[str, Seen], gone: Iterable[str]) -> None:
         gone_keys = [(path.encode(),) for path in gone]
@@ -96,7 +103,7 @@ class Store:
             found = {}
             for start in range(0, len(keys), _KEYS_PER_QUERY):
                 some = keys[start : start + _KEYS_PER_QUERY]
-                rows = connection.execute(f"SELECT * FROM {table} WHERE key IN ({','.join('?' * len(some))})", some)
+                rows = connection.execute(f"{_SELECT} {table} WHERE key IN ({','.join('?' * len(some))})", some)
                 found.update({key: decode(value) for key, value in self._intact(rows.fetchall())})
             return found
 

@@ -33,7 +33,7 @@ def index(
             first = repository.update(advance)
         if import_vectors is not None:
             vectors["imported"] = repository.import_vectors(import_vectors)
-        if not no_vectors:
+        if not no_vectors and workspace.settings.embedding.engine != "off":
             with progress("Embedding symbols") as advance:
                 repository.embed(advance)
         if export_vectors is not None:
