@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,11 +23,12 @@ from codectx.ranking.ranker import Ranking, rank
 from codectx.recent import Recent
 from codectx.result import Expansion, IndexStatus, Masked
 from codectx.sources.code import code_candidates
-from indexers.changes import git_state, uncommitted_changes
+from indexers.background import in_background
+from indexers.changes import Changes, changes_after_edits, git_state, uncommitted_changes
 from indexers.history import History, read_history
 from indexers.index import Index, Progress, StaleSnapshotError
 from indexers.notices import Notice, Skip
-from indexers.semantic import EmbedderError, EmbedderSettings, SemanticIndex, VectorFileError
+from indexers.semantic import EmbedderError, EmbedderSettings, Mode, SemanticIndex, VectorFileError
 from indexers.snapshot import Snapshot
 from indexers.store import Store
 
@@ -146,11 +148,12 @@ class Repository:
     def _retrieve(self, view: View, job: Job, query: str, room: int) -> Retrieval:
         snapshot = view.snapshot
         locator = self._locator(snapshot)
-        candidates = code_candidates(job, locator, view.changes, lambda text: self._rank(view, job, text), query, room)
+        modes: list[Mode] = []
+        candidates = code_candidates(job, locator, view.changes, partial(self._rank, view, job, modes), query, room)
         paths = dict.fromkeys(candidate.path for candidate in candidates)
         details = snapshot.details(snapshot.file_numbers[path] for path in paths if path)
         secrets = [Masked(snapshot.paths[file], s.line, s.kind) for file, each in details.items() for s in each.secrets]
-        status = self._status(view.saved, snapshot.symbol_count)
+        status = self._status(view.saved, snapshot.symbol_count, *modes[-1:])
         job.warnings += [*self._take_notices(), *view.notices]
         if not snapshot.symbol_count:
             job.warnings.append(Notice("empty_repo", f"{self.root} has no text files to search."))
@@ -158,18 +161,23 @@ class Repository:
             job.warnings.append(Notice("no_match", "Nothing in the repository matches the query."))
         return Retrieval(candidates, status, secrets)
 
-    def _rank(self, view: View, job: Job, text: str) -> Ranking:
-        """A ranking holds for any budget, profile and list of ids, so a request that varies only those reuses it."""
+    def _rank(self, view: View, job: Job, modes: list[Mode], text: str) -> Ranking:
+        """A ranking holds for any budget, profile and list of ids, so a request that varies only those reuses it.
+
+        If the vectors are consulted, their mode is added to `modes`.
+        """
         snapshot, query = view.snapshot, read_query(text)
         history = self._history or (self._known_history() if job.deadline.allows("git history", _HISTORY_MS) else None)
         ranking = self._rankings.get_or_make(
             (snapshot, history, self.weights, text), lambda: rank(snapshot, history, query, self.weights)
         )
-        mode = self._semantic.status(view.saved).mode
-        if mode == "off" or ranking.anchored or not job.deadline.allows("search by meaning", _MEANING_MS):
+        if ranking.anchored or self._semantic.status(view.saved).mode == "off":
+            return ranking
+        if not job.deadline.allows("search by meaning", _MEANING_MS):
             return ranking
         shortlist = ranking.rows[ranking.rows < len(view.saved.file_of)][: meaning.SHORTLIST]
         matches = self._semantic.similarities(view.saved, text, shortlist, meaning.NEIGHBOURS)
+        modes.append(matches.mode)
         return meaning.with_meaning(snapshot, ranking, matches)
 
     def _with_view(self, buffers: Mapping[str, str], work: Callable[[View], T]) -> T:
@@ -185,14 +193,27 @@ class Repository:
     def _current(self, progress: Progress | None = None) -> View:
         with self._lock:
             state = git_state(self.root)
-            snapshot = self._index.refresh(progress)
             if state != self._git_state:
                 self._view, self._history, self._git_state = None, None, state
-            if self._view is None or self._view.saved is not snapshot:
-                self._view = View(snapshot, snapshot, uncommitted_changes(self.root))
-                self._generation += 1
-                self._rankings.clear()
+            if self._view is None:
+                snapshot, changes = self._read_afresh(progress)
+            elif (snapshot := self._index.refresh(progress)) is self._view.saved:
+                return self._view
+            else:
+                changes = changes_after_edits(self.root, self._view.changes, _edited(self._view.saved, snapshot))
+            self._view = View(snapshot, snapshot, changes)
+            self._generation += 1
+            self._rankings.clear()
             return self._view
+
+    def _read_afresh(self, progress: Progress | None) -> tuple[Snapshot, Changes]:
+        """git works while the index does. It starts after the scan, so the next scan sees any edit that it missed."""
+        scan = self._index.tree.scan()
+        changes = in_background(partial(uncommitted_changes, self.root))
+        history = None if self._generation else in_background(partial(read_history, self.root, self._store))
+        snapshot = self._index.refresh(progress, scan)
+        self._history = history.result() if history else None
+        return snapshot, changes.result()
 
     def _known_history(self) -> History:
         with self._lock:
@@ -206,9 +227,9 @@ class Repository:
         with self._lock:
             return self._index.skipped.get(path) or self._index.tree.why_unlisted(path)
 
-    def _status(self, saved: Snapshot, symbols: int | None = None) -> IndexStatus:
+    def _status(self, saved: Snapshot, symbols: int | None = None, mode: Mode | None = None) -> IndexStatus:
         status = self._semantic.status(saved)
-        return IndexStatus(saved.symbol_count if symbols is None else symbols, status.mode, status.embedded)
+        return IndexStatus(saved.symbol_count if symbols is None else symbols, mode or status.mode, status.embedded)
 
     def _warn(self, notice: Notice) -> None:
         """One warning of each kind: a folder that cannot be written fails the index and the vectors alike."""
@@ -217,6 +238,14 @@ class Repository:
     def _take_notices(self) -> list[Notice]:
         pending, self._pending = self._pending, {}
         return [*pending.values(), *self._index.notices]
+
+
+def _edited(old: Snapshot, new: Snapshot) -> list[str]:
+    """The files whose content differs, or none if any came or went."""
+    before, after = old.file_numbers, new.file_numbers
+    if before.keys() != after.keys():
+        return []
+    return [path for path, file in after.items() if new.content_keys[file] != old.content_keys[before[path]]]
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from codectx.conversation.settings import ConversationSettings, SummarySettings
 from codectx.documents import checked, read_toml
 from codectx.errors import CodectxError
 from codectx.home import config_folder
-from indexers.semantic import EmbedderSettings
+from indexers.embedder_settings import EmbedderSettings
 
 SETTINGS_VERSION = 1
 

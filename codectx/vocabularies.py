@@ -1,9 +1,7 @@
 """Tokenizers by name. Each is loaded once, so the same name gives the same function."""
 
 import re
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +10,7 @@ import toktok
 
 from codectx.documents import read_text
 from codectx.errors import CodectxError, nearest
+from indexers.background import in_background
 from indexers.stamps import Stamp, stamp_at
 from indexers.text import well_formed
 
@@ -119,18 +118,8 @@ def _from_tiktoken(name: str) -> CountTexts:
 
 
 def _in_time(name: str, load: Callable[[str], "Encoding"]) -> "Encoding":
-    loaded: Future[Encoding] = Future()
-
-    def work() -> None:
-        try:
-            loaded.set_result(load(name))
-        except Exception as fault:
-            loaded.set_exception(fault)
-
-    # A pool's thread would keep the process from ending.
-    threading.Thread(target=work, daemon=True).start()
     try:
-        return loaded.result(DOWNLOAD_SECONDS)
+        return in_background(lambda: load(name)).result(DOWNLOAD_SECONDS)
     except TimeoutError:
         cause = f"no answer in {DOWNLOAD_SECONDS:g} s"
     except (OSError, ValueError) as fault:

@@ -3,10 +3,11 @@
 import codecs
 import os
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from indexers.background import in_background
 from indexers.git import Repository, find_repository, run_git
 from indexers.outline import Span
 from indexers.reading import MAX_FILE_BYTES, is_notebook, read_file
@@ -21,22 +22,38 @@ _HEADER = re.compile(
 _DIFF = (
     # Git prints no lines of a larger file, and we index none.
     *("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}", "diff-index", "--patch", "--unified=0", "--relative"),
-    *("--no-prefix", "--find-renames", "--irreversible-delete", "--ignore-cr-at-eol", "HEAD", "--", "."),
+    *("--no-prefix", "--find-renames", "--irreversible-delete", "--ignore-cr-at-eol", "HEAD", "--"),
 )
+_UNTRACKED = ("ls-files", "--others", "--exclude-standard", "-z", "--")
+# They fit in a command line on any system.
+_MOST_NAMED_FILES = 50
+
+Changes = dict[str, tuple[Span, ...]]
 
 
-def uncommitted_changes(root: Path) -> dict[str, tuple[Span, ...]]:
+def uncommitted_changes(root: Path) -> Changes:
     """The lines of each current file under `root` that differ from HEAD, staged or not.
 
     A deletion marks the line before it. An untracked file has no spans; nor has a notebook, whose lines on disk are
     not those that we show. Empty with no git or no commit.
     """
-    diff = run_git(root, *_DIFF)
-    if diff is None:
-        return {}
-    untracked = (run_git(root, "ls-files", "--others", "--exclude-standard", "-z") or b"").split(b"\0")
-    changes: dict[str, tuple[Span, ...]] = {os.fsdecode(name): () for name in untracked if name and name[-1:] != b"/"}
-    return changes | _changed_lines(diff)
+    return dict(sorted(_changes_in(*_ask_git(root, ["."])).items()))
+
+
+def changes_after_edits(root: Path, known: Mapping[str, Sequence[Span]], edited: Collection[str]) -> Changes:
+    """What `uncommitted_changes` gives now, if it gave `known` and only these files have been edited since.
+
+    With no `edited` files, anything may have happened.
+    """
+    # .gitignore and .gitattributes bear on other files.
+    if not 0 < len(edited) <= _MOST_NAMED_FILES or any("/.git" in f"/{path}" for path in edited):
+        return uncommitted_changes(root)
+    diff, untracked = _ask_git(root, [f":(literal){path}" for path in edited])
+    # Only the whole diff can tell that a file was renamed.
+    if diff and b"\nnew file mode " in diff:
+        return uncommitted_changes(root)
+    kept = {path: tuple(spans) for path, spans in known.items() if path not in edited}
+    return dict(sorted((kept | _changes_in(diff, untracked)).items()))
 
 
 def git_state(root: Path) -> Hashable:
@@ -72,7 +89,19 @@ def _branch(folder: Path, _valid_for: Stamp | None) -> str:
     return os.fsdecode(head[4:].strip()) if isinstance(head, bytes) and head.startswith(b"ref:") else "HEAD"
 
 
-def _changed_lines(diff: bytes) -> dict[str, tuple[Span, ...]]:
+def _ask_git(root: Path, pathspecs: Sequence[str]) -> tuple[bytes | None, bytes]:
+    untracked = in_background(lambda: run_git(root, *_UNTRACKED, *pathspecs))
+    return run_git(root, *_DIFF, *pathspecs), untracked.result() or b""
+
+
+def _changes_in(diff: bytes | None, untracked: bytes) -> Changes:
+    if diff is None:
+        return {}
+    names = (os.fsdecode(name) for name in untracked.split(b"\0") if name and name[-1:] != b"/")
+    return dict.fromkeys(names, ()) | _changed_lines(diff)
+
+
+def _changed_lines(diff: bytes) -> Changes:
     files: dict[str, list[Span]] = {}
     spans: list[Span] = []
     for header in _HEADER.finditer(diff):

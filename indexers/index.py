@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from indexers.listing import Scan, WorkingTree
@@ -57,9 +58,9 @@ class Index:
     def notices(self) -> tuple[Notice, ...]:
         return self._scan.notices if self._scan else ()
 
-    def refresh(self, progress: Progress | None = None) -> Snapshot:
-        """The files as they are now: the same object, if none has changed."""
-        scan = self.tree.scan()
+    def refresh(self, progress: Progress | None = None, scan: Scan | None = None) -> Snapshot:
+        """The files as they are now: the same object, if none has changed. `scan` is one just made of `tree`."""
+        scan = scan or self.tree.scan()
         if scan is self._scan and not scan.unsettled:
             return self._snapshot
         if self._scan is None:
@@ -105,13 +106,14 @@ class Index:
                         yield path, data
 
         unsaved: dict[bytes, Record] = {}
-        for batch in records_of(unseen()):
-            unsaved |= {key: record for (path, _), record in batch if isinstance(key := found[path], bytes)}
-            if len(unsaved) >= _RECORDS_PER_SAVE:
-                self._store.put_records(unsaved)
-                unsaved = {}
-            if progress and len(found) < len(paths):
-                progress(len(found), len(paths))
+        with closing(records_of(unseen())) as batches:
+            for batch in batches:
+                unsaved |= {key: record for (path, _), record in batch if isinstance(key := found[path], bytes)}
+                if len(unsaved) >= _RECORDS_PER_SAVE:
+                    self._store.put_records(unsaved)
+                    unsaved = {}
+                if progress and len(found) < len(paths):
+                    progress(len(found), len(paths))
         if unsaved:
             self._store.put_records(unsaved)
         if progress and paths:

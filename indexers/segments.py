@@ -20,7 +20,7 @@ FILE = np.dtype(
         *((name, np.uint32) for name in ("order", "module", "folder")),
     ]
 )
-"""The last three are hashes. That of the path, `order`, breaks ties the same way wherever the file's rows happen to lie."""
+"""The last three are hashes. That of the path, `order`, breaks ties the same way wherever the file's rows lie."""
 
 
 class Segment(Struct, frozen=True):

@@ -4,13 +4,14 @@ The workers are plain child processes. multiprocessing would run the caller's ma
 server, and would lose the whole pool to one file that crashes a grammar.
 """
 
+import gc
 import os
 import pickle
 import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain, islice
@@ -26,10 +27,14 @@ _BATCH_BYTES = 128 * 1024
 _BATCHES_WORTH_WORKERS = 6
 # One process saves what the workers make, and cannot keep up with more.
 _MOST_WORKERS = 12
+# For each worker. The others keep busy while one is on a large file.
+_BATCHES_AHEAD = 12
+# Reading a file makes many small objects and hardly a cycle.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 _FAILED = Record(Searchable(skip=Skip("unparsable", "reading it failed")))
 
 
-def records_of(files: Iterable[File]) -> Iterator[list[tuple[File, Record]]]:
+def records_of(files: Iterable[File]) -> Generator[list[tuple[File, Record]], None, None]:
     """Batches of records, in order. Only a few batches of `files` are in memory at a time."""
     batches = _batches(files)
     opening = list(islice(batches, _BATCHES_WORTH_WORKERS))
@@ -39,16 +44,17 @@ def records_of(files: Iterable[File]) -> Iterator[list[tuple[File, Record]]]:
             yield [(file, record_or_skip(*file)) for file in batch]
         return
     workers = min(cores, _MOST_WORKERS)
-    pool = _Pool()
+    pool, threads = _Pool(), ThreadPoolExecutor(workers)
     try:
-        with ThreadPoolExecutor(workers) as threads:
-            running: deque[Future[list[tuple[File, Record]]]] = deque()
-            for batch in chain(opening, batches):
-                running.append(threads.submit(pool.run, batch))
-                if len(running) > 6 * workers:
-                    yield running.popleft().result()
-            yield from (future.result() for future in running)
+        running: deque[Future[list[tuple[File, Record]]]] = deque()
+        for batch in chain(opening, batches):
+            running.append(threads.submit(pool.run, batch))
+            if len(running) > _BATCHES_AHEAD * workers:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
     finally:
+        pool.kill()
+        threads.shutdown(cancel_futures=True)
         pool.close()
 
 
@@ -77,8 +83,11 @@ class _Pool:
 
     def __init__(self) -> None:
         self._workers: dict[int, subprocess.Popen[bytes]] = {}
+        self._killed = False
 
     def run(self, batch: list[File]) -> list[tuple[File, Record]]:
+        if self._killed:
+            return []
         thread = threading.get_ident()
         worker = self._workers[thread] = self._workers.get(thread) or _start_worker()
         try:
@@ -86,7 +95,13 @@ class _Pool:
             return list(zip(batch, pickle.load(cast(IO[bytes], worker.stdout)), strict=True))
         except (EOFError, OSError, pickle.UnpicklingError):
             _stop(self._workers.pop(thread))
-            return [(batch[0], _FAILED)] if len(batch) == 1 else [self.run([file])[0] for file in batch]
+            return [(batch[0], _FAILED)] if len(batch) == 1 else [made for file in batch for made in self.run([file])]
+
+    def kill(self) -> None:
+        """Cut short the calls of `run` that are under way. What they return is worthless."""
+        self._killed = True
+        for worker in list(self._workers.values()):
+            worker.kill()
 
     def close(self) -> None:
         for worker in self._workers.values():
@@ -116,6 +131,7 @@ def _send(message: object, pipe: IO[bytes]) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     with suppress(EOFError):
         while True:
             _send([record_or_skip(*file) for file in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)

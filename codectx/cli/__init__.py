@@ -35,6 +35,8 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 def main() -> NoReturn:
     """Run the process's command line, and exit with its status."""
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # Otherwise numpy's idle threads spin on every core for a while after it is imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     status = _CRASHED
     # Registered first, so that it runs after every other exit handler.
     atexit.register(lambda: _exit_without_teardown(status))

@@ -1,7 +1,8 @@
 """Search by meaning. Importing it loads no model runtime, faiss or HTTP client."""
 
+from indexers.embedder_settings import EmbedderSettings
 from indexers.semantic.corpus import Corpus, Matches, Mode, Status
-from indexers.semantic.embedder import EmbedderError, EmbedderSettings
+from indexers.semantic.embedder import EmbedderError
 from indexers.semantic.exchange import VectorFileError
 from indexers.semantic.index import SemanticIndex
 

@@ -6,8 +6,9 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from indexers.embedder_settings import EmbedderSettings
 from indexers.endpoint import Endpoint, EndpointError
-from indexers.semantic.embedder import EmbedderError, EmbedderSettings, NotFetchedError, Purpose
+from indexers.semantic.embedder import EmbedderError, NotFetchedError, Purpose
 
 # Time for one retry when someone is waiting.
 _REQUEST_PATIENCE_SECONDS = 1.2

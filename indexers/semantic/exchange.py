@@ -10,7 +10,7 @@ from typing import Annotated, BinaryIO
 import msgspec
 import numpy as np
 
-from indexers.semantic.embedder import EmbedderSettings
+from indexers.embedder_settings import EmbedderSettings
 from indexers.semantic.store import ROWS_PER_STEP, VectorStore
 from indexers.semantic.vectors import PROBE_KEY, Keys, Vectors, chunks, distinct, same_model
 

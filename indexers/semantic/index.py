@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from indexers.embedder_settings import EmbedderSettings
 from indexers.notices import Notice
 from indexers.semantic.cache import CachedModel
 from indexers.semantic.corpus import Corpus, Matches, Mode, Status
 from indexers.semantic.coverage import Coverage
-from indexers.semantic.embedder import EmbedderError, EmbedderSettings, Purpose
+from indexers.semantic.embedder import EmbedderError, Purpose
 from indexers.semantic.exchange import export_file, import_file
 from indexers.semantic.loader import Loader
 from indexers.semantic.neighbours import Neighbours

@@ -4,8 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 
+from indexers.embedder_settings import EmbedderSettings
 from indexers.semantic.cache import CachedModel
-from indexers.semantic.embedder import Embedder, EmbedderError, EmbedderSettings, NotFetchedError
+from indexers.semantic.embedder import Embedder, EmbedderError, NotFetchedError
 
 # The default model's 24 MB arrive in this time at 25 Mbit/s.
 _FETCH_PATIENCE_SECONDS = 8.0

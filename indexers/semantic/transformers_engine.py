@@ -8,8 +8,9 @@ from importlib.util import find_spec
 import numpy as np
 from numpy.typing import NDArray
 
+from indexers.embedder_settings import EmbedderSettings
 from indexers.semantic import hub
-from indexers.semantic.embedder import EmbedderError, EmbedderSettings, NotFetchedError, Purpose, model_folder
+from indexers.semantic.embedder import EmbedderError, NotFetchedError, Purpose, model_folder
 
 # More than any tokenizer's special tokens, and fewer than one of bytes has.
 _FEWEST_TOKENS = 200

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from indexers.changes import git_state, uncommitted_changes
+from indexers.changes import changes_after_edits, git_state, uncommitted_changes
 from indexers.git import run_git
 from indexers.listing import WorkingTree
 from tests.indexers.checkouts import commit, git, posix_only, write
@@ -165,6 +165,26 @@ def test_changes_are_staged_or_not_and_relative_to_the_root(root):
     write(root, {"pkg/b.py": LINES.replace("line 1\n", "")})
     assert uncommitted_changes(root) == {"a.py": ((2, 3), (8, 8)), "pkg/b.py": ((1, 1),), "pkg/new.py": ()}
     assert uncommitted_changes(root / "pkg") == {"b.py": ((1, 1),), "new.py": ()}
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"a.py": LINES},
+        {"a.py": "first\n" + LINES, "[a].py": "new\n"},
+        {"pkg/c.py": LINES + "added\n"},
+        {"loose.py": "other\n"},
+        {"pkg/.gitignore": "*.txt\n"},
+    ],
+    ids=["undone", "name like a glob", "renamed", "untracked", "ignore file"],
+)
+def test_asking_only_about_edited_files_gives_the_same_changes(root, edit):
+    commit(root, {"[a].py": "old\n", "pkg/.gitignore": "*.log\n"})
+    git(root, "mv", "pkg/b.py", "pkg/c.py")
+    write(root, {"a.py": LINES + "more\n", "loose.py": "x\n", "pkg/notes.txt": "x\n"})
+    known = uncommitted_changes(root)
+    write(root, edit)
+    assert list(changes_after_edits(root, known, edit).items()) == list(uncommitted_changes(root).items())
 
 
 def test_a_deleted_file_a_rename_and_other_line_ends_mark_no_more_than_changed(root):

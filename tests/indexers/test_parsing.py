@@ -114,7 +114,8 @@ def test_extreme_files_are_outlined(name, text):
 def test_a_file_that_runs_out_of_time_is_given_up_whole(monkeypatch):
     text = "function first() {}\n" * 1000
     assert outline_of("a.js", text).definitions
-    monkeypatch.setattr(time, "thread_time", itertools.count().__next__)
+    for clock in ("monotonic", "thread_time"):
+        monkeypatch.setattr(time, clock, itertools.count().__next__)
     assert outline_of("a.js", text) == Outline()
 
 
