@@ -31,8 +31,8 @@ class Included(Struct, frozen=True):
     why: tuple[str, ...]
 
 
-class Cut(Struct, frozen=True):
-    """`spans`, `tokens` and `value` are those of what was left out. `kept` names the smaller form that was sent, if any."""
+class Cut(Struct, frozen=True, gc=False):
+    """`spans`, `tokens` and `value` are of what was left out. `kept` names the smaller form that was sent, if any."""
 
     id: str
     bucket: Bucket

@@ -37,7 +37,7 @@ class Passage(Struct, frozen=True):
     """The last line is cut short, so it is not verbatim."""
 
 
-class Form(Struct, frozen=True):
+class Form(Struct, frozen=True, gc=False):
     """One rendering of a candidate: `passages` for lines of a file, else `text`."""
 
     name: str
@@ -62,7 +62,7 @@ class Overhead(Struct, frozen=True):
     passages: tuple[Passage, ...] = ()
 
 
-class Candidate(Struct, frozen=True):
+class Candidate(Struct, frozen=True, gc=False):
     """Something that could be sent. `forms` run from the smallest to the whole."""
 
     id: str
@@ -88,7 +88,7 @@ class Candidate(Struct, frozen=True):
         return whole.text or "\n".join(passage.text for passage in whole.passages)
 
 
-class Choice(Struct, frozen=True):
+class Choice(Struct, frozen=True, gc=False):
     """A candidate in the form that is sent."""
 
     candidate: Candidate

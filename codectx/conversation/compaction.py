@@ -27,7 +27,7 @@ _STATEMENTS_SHARE = 0.15
 _POOL_TOKENS_PER_ENTRY = 100
 
 
-class Sent(Struct, frozen=True):
+class Sent(Struct, frozen=True, gc=False):
     entry: Entry
     form: str = "full"
 

@@ -1,4 +1,7 @@
-"""A conversation in no provider's format."""
+"""A conversation in no provider's format.
+
+These come by the thousand and form no cycles, so they are kept from the garbage collector.
+"""
 
 import json
 from typing import Any, Literal
@@ -22,7 +25,7 @@ class Attachment(Struct, frozen=True):
     url: str | None = None
 
 
-class Call(Struct, frozen=True):
+class Call(Struct, frozen=True, gc=False):
     """`arguments` is JSON text, unless the model wrote something else."""
 
     id: str
@@ -37,7 +40,7 @@ class Call(Struct, frozen=True):
         return value if isinstance(value, dict) else {"input": self.arguments}
 
 
-class Entry(Struct, frozen=True, eq=False, kw_only=True):
+class Entry(Struct, frozen=True, eq=False, kw_only=True, gc=False):
     """A message, or one tool result. Entries compare by identity, so that one is a cheap key for a cache."""
 
     id: str
@@ -69,7 +72,7 @@ class Entry(Struct, frozen=True, eq=False, kw_only=True):
         return structs.replace(self, source=(), **changes)
 
 
-class Step(Struct, frozen=True):
+class Step(Struct, frozen=True, gc=False):
     """A message with the results of its calls: they stay or go together."""
 
     message: Entry

@@ -34,7 +34,7 @@ class Field(Struct, frozen=True):
     argument: str | None = None
 
 
-class Rung(Struct, frozen=True):
+class Rung(Struct, frozen=True, gc=False):
     name: str
     tokens: int
     worth: float

@@ -35,7 +35,7 @@ _FILE_OR_WORD = re.compile(r"[\w-]++(?:\.[\w-]++)*+", re.ASCII)
 _MOST_VIEWS_IN_USE = 30
 
 
-class Place(Struct, frozen=True):
+class Place(Struct, frozen=True, gc=False):
     """`layer` is a key of `TIERS`, or the reason that the entry is in the top tier."""
 
     layer: str
