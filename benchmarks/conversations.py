@@ -23,7 +23,7 @@ from benchmarks.conversations_recall import (
     sliding_window,
     text_of,
 )
-from benchmarks.conversations_rules import Json, faults_of
+from benchmarks.conversations_rules import Json, faults_of, texts_of
 from codectx import Assembler, CodectxError, Result
 from codectx.counting import counter_for
 
@@ -48,7 +48,8 @@ def validity(halves: Halves) -> None:
                     refused += 1
                     continue
                 invalid += bool(faults_of(result.prompt, provider))
-                over += max(result.tokens.used, counter_for().count(text_of(result.prompt))) > budget
+                recounted = sum(counter_for().count_all(list(texts_of(result.prompt))))
+                over += max(result.tokens.used, recounted) > budget
             _row(provider, budget, len(histories), invalid, over, refused)
 
 
