@@ -64,10 +64,10 @@ class Index:
         if scan is self._scan and not scan.unsettled:
             return self._snapshot
         if self._scan is None:
-            for path, (stamp, key) in self._store.paths().items():
-                self._settled[path], self._keys[path] = stamp, key
-        settled = self._settled
-        suspects = sorted(path for path, stamp in scan.stamps.items() if settled.get(path) != stamp)
+            self._recall(scan)
+        settled = self._settled.get
+        renewed = [path for path, stamp in scan.stamps.items() if settled(path) is not stamp]
+        suspects = sorted(path for path in renewed if settled(path) != scan.stamps[path])
         gone = (self._keys.keys() | self._skips.keys()) - scan.stamps.keys()
         found = self._take_in(suspects, progress)
 
@@ -90,6 +90,12 @@ class Index:
 
     def close(self) -> None:
         self.tree.close()
+
+    def _recall(self, scan: Scan) -> None:
+        """Sharing the scan's own stamps lets later scans be compared by identity, which is far quicker."""
+        for path, (stamp, key) in self._store.paths().items():
+            self._settled[path] = scan.stamps[path] if scan.stamps.get(path) == stamp else stamp
+            self._keys[path] = key
 
     def _take_in(self, paths: Sequence[str], progress: Progress | None) -> dict[str, bytes | Skip]:
         """Read files, and store a record for any content not seen before. Returns their keys."""
