@@ -47,7 +47,7 @@ def load_profile(task: str) -> TaskProfile:
 
 def as_toml(profile: TaskProfile) -> str:
     """A file that loads as this profile, with nothing left to inherit."""
-    values = {"version": profile.version, "description": profile.description} | structs.asdict(profile)
+    values: dict[str, Any] = {"version": profile.version, "description": profile.description, **structs.asdict(profile)}
     tables = {name: values.pop(name) for name in _TABLES}
     sections = [_assignments(values), *(f"[{name}]\n{_assignments(table)}" for name, table in tables.items())]
     return "\n".join(sections)

@@ -162,4 +162,5 @@ def _words_of(imports: str) -> Terms:
 
 def _base_pairs(snapshot: Snapshot, classes: Rows) -> NDArray[np.int64]:
     rows, references = _references_in(snapshot, np.unique(classes))
-    return _pairs(rows, references["name"])[references["kind"] == _BASE]
+    is_base = references["kind"] == _BASE
+    return _pairs(rows[is_base], references["name"][is_base])

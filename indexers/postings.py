@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from indexers.terms import Rows, Terms
 
 Postings = NDArray[np.uint64]
-Scores = NDArray[np.float64]
+Scores = NDArray[np.floating]
 
 _TERM_SHIFT = np.uint64(32)
 _ROW_SHIFT = np.uint64(8)
@@ -42,7 +42,8 @@ def pack_postings(occurrences: Iterable[tuple[Terms, Rows]]) -> Postings:
         terms.astype(np.uint64) << _TERM_SHIFT | rows.astype(np.uint64) << _ROW_SHIFT for terms, rows in occurrences
     ]
     distinct, counts = np.unique(np.concatenate(codes), return_counts=True)
-    return distinct | np.minimum(counts, _MOST_COUNTED).astype(np.uint64)
+    postings: Postings = distinct | np.minimum(counts, _MOST_COUNTED).astype(np.uint64)
+    return postings
 
 
 def merge_postings(parts: Sequence[Postings], first_rows: Sequence[int]) -> Postings:

@@ -94,7 +94,7 @@ def record_of(path: str, data: bytes) -> Record:
     terms, pairs = terms_and_pairs_of([] if path.lower().endswith(_TRANSLATIONS) else texts)
     table["terms"] = np.bincount(terms[1], minlength=len(symbols))
     for start, end in outline.imports:
-        table["imports"][max(0, np.searchsorted(table["start"], start, "right") - 1)] += end - start + 1
+        table["imports"][max(0, int(np.searchsorted(table["start"], start, "right")) - 1)] += end - start + 1
     postings = pack_postings([terms, pairs, *_name_occurrences(symbols), _reference_occurrences(references)])
     imports = "\n".join(line for start, end in outline.imports for line in lines[start - 1 : end])
     labels = tuple(symbol.label for symbol in symbols)

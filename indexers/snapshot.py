@@ -106,7 +106,8 @@ class Snapshot:
     def row_at(self, file: int, line: int) -> int | None:
         """The symbol that holds a line or, for a blank line, the one above."""
         rows = self.rows_of([file])
-        return int(rows[max(0, np.searchsorted(self.symbols(rows)["start"], line, "right") - 1)]) if len(rows) else None
+        place = int(np.searchsorted(self.symbols(rows)["start"], line, "right")) - 1
+        return int(rows[max(0, place)]) if len(rows) else None
 
     def has_role(self, rows: Rows, role: Role) -> NDArray[np.bool_]:
         matches: NDArray[np.bool_] = self.files["role"][self.file_of[rows]] == ROLES.index(role)

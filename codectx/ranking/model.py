@@ -38,7 +38,8 @@ def shares(signals: Signals, weights: dict[str, float]) -> Scores:
     for name, weight in weights.items():
         scores += weight * signals[name]
     odds: Scores = np.exp(scores - scores.max())
-    return odds / odds.sum()
+    odds /= odds.sum()
+    return odds
 
 
 def neighbour_signals(seen: Observations, first: Scores) -> Signals:

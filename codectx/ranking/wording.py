@@ -50,7 +50,7 @@ def wording_of(query: Query) -> tuple[Wording, Wording]:
     telling = ~is_among(terms, _FILLER)
     # A query of nothing but filler may be the name of a function, such as `get_all`.
     telling |= not telling.any()
-    wordings = []
+    wordings: list[Wording] = []
     for found, parts in ((terms[telling], term_parts[telling]), (pairs, pair_parts)):
         distinct, places = np.unique(found, return_inverse=True)
         counts = {part: np.bincount(places[parts == at], minlength=len(distinct)) for at, part in enumerate(texts)}

@@ -52,7 +52,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | int]]) -> list[
     cells = [headings, *([f"{cell:,}" if isinstance(cell, int) else visible(cell) for cell in row] for row in rows)]
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*cells, strict=True)]
     pads = [str.rjust if isinstance(cell, int) else str.ljust for cell in rows[0]]
-    texts = ["  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True)).rstrip() for row in cells]
+    texts = [
+        "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
+        for row in cells
+    ]
     return [[(texts[0], "dim")], *([(text, "")] for text in texts[1:])]
 
 

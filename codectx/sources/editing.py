@@ -28,7 +28,7 @@ _DESCRIBED_CHARACTERS = 1_500
 
 
 class Editing:
-    """Raises `CodectxError` for a focus that names nothing. An editor's other paths may be any file, and are ignored."""
+    """Raises `CodectxError` for a focus that names nothing. An editor's other unknown paths are ignored."""
 
     def __init__(self, locator: Locator, request: Request, changes: Mapping[str, Sequence[Span]]) -> None:
         snapshot = self._snapshot = locator.snapshot
@@ -105,4 +105,5 @@ class Editing:
         for span in spans:
             first, last = np.maximum(np.searchsorted(starts, span, "right") - 1, 0)
             touched[first : last + 1] = True
-        return rows[touched]
+        edited: Rows = rows[touched]
+        return edited
