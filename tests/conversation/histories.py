@@ -2,8 +2,8 @@
 
 import json
 
-from benchmarks.conversations_recall import text_of
-from benchmarks.conversations_rules import faults_of
+from benchmarks.conversations.recall import text_of
+from benchmarks.conversations.rules import faults_of
 from codectx import Assembler
 
 PROVIDERS = ("openai", "responses", "anthropic")

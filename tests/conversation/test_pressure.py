@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from benchmarks.conversations_constraints import firm, phrasings
+from benchmarks.conversations.constraints import firm, phrasings
 from codectx import Assembler, CodectxError
 from tests.conversation.histories import (
     FORMATS,

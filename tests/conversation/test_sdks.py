@@ -10,7 +10,7 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsNon
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 from pydantic import TypeAdapter, ValidationError
 
-from benchmarks.conversations_rules import faults_of
+from benchmarks.conversations.rules import faults_of
 from codectx.counting import counter_for
 from examples.agent_loop import run_agent
 from tests.conversation.histories import PROVIDERS, agent, assemble, image_message, log, step

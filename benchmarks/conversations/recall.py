@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from benchmarks.conversations_rules import Json, texts_of
+from benchmarks.conversations.rules import Json, texts_of
 from codectx import Assembler
 from codectx.counting import counter_for
 

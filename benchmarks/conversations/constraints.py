@@ -4,8 +4,8 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.conversations_recall import Recording, Trimmer, text_of
-from benchmarks.conversations_rules import Json
+from benchmarks.conversations.recall import Recording, Trimmer, text_of
+from benchmarks.conversations.rules import Json
 from codectx.conversation.decisions import FIRM, decisions_in
 
 BUDGET = 4_000
@@ -15,7 +15,7 @@ _AFTER = "Anyway, the coffee machine is working again, which helps. Carry on fro
 
 
 def phrasings(half: str, kind: str) -> list[str]:
-    tables = tomllib.loads(Path(__file__).with_name("conversations_phrasings.toml").read_text(encoding="utf-8"))
+    tables = tomllib.loads(Path(__file__).with_name("phrasings.toml").read_text(encoding="utf-8"))
     return list(tables[half][kind])
 
 

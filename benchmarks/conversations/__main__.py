@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import mean, median
 
-from benchmarks import conversations_constraints as constraints
-from benchmarks.conversations_recall import (
+from benchmarks.conversations import constraints
+from benchmarks.conversations.recall import (
     Recording,
     Trimmer,
     codectx_trim,
@@ -23,7 +23,7 @@ from benchmarks.conversations_recall import (
     sliding_window,
     text_of,
 )
-from benchmarks.conversations_rules import Json, faults_of, texts_of
+from benchmarks.conversations.rules import Json, faults_of, texts_of
 from codectx import Assembler, CodectxError, Result
 from codectx.counting import counter_for
 
