@@ -158,7 +158,7 @@ def _assemble(job: Job, conversation: Conversation, workspace: Workspace, hooks:
         job.warnings += log_cuts(audit_log, packing.cut, job.allowance.budget)
     return Result(
         prompt=job.writer.write(packing.choices, held.entries),
-        tokens=Tokens(job.allowance.budget, job.allowance.headroom, packing.used, job.counter.name, job.counter.exact),
+        tokens=_tokens(job, packing.used),
         index=retrieval.status if retrieval else IndexStatus(),
         buckets=packing.buckets,
         included=packing.included,
@@ -167,6 +167,11 @@ def _assemble(job: Job, conversation: Conversation, workspace: Workspace, hooks:
         masked=(*job.masked, *(retrieval.masked_in(packing.choices) if retrieval else ())),
         warnings=tuple(dict.fromkeys([*job.warnings, *job.deadline.notices()])),
     )
+
+
+def _tokens(job: Job, used: int) -> Tokens:
+    allowance, counter = job.allowance, job.counter
+    return Tokens(allowance.budget, allowance.headroom, used, counter.name, counter.exact, counter.uncorrected(used))
 
 
 def _gathered(

@@ -18,6 +18,8 @@ class Tokens(Struct, frozen=True):
     used: int
     tokenizer: str
     exact: bool
+    counted: int
+    """`used` before any correction by `usage`. It is what the next request sends as `usage.counted`."""
 
 
 class IndexStatus(Struct, frozen=True):

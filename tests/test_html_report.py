@@ -13,7 +13,7 @@ from tests.servers.programs import chromium
 
 RESULT = Result(
     prompt="def total(): ...\n",
-    tokens=Tokens(1000, 0, 750, "o200k_base", True),
+    tokens=Tokens(1000, 0, 750, "o200k_base", True, 750),
     index=IndexStatus(412, "full", 412),
     buckets=(BucketUse("code", 2140, 600, 500), BucketUse("deps", 900, 300, 250), BucketUse("history", 0, 0, 0)),
     included=(

@@ -248,6 +248,17 @@ def test_usage_corrects_an_estimate():
     assert cuts(corrected)
 
 
+@pytest.mark.parametrize("true_factor", [1.1, 1.9])
+def test_usage_passed_from_one_result_to_the_next_settles(true_factor):
+    usage = None
+    for steps in range(3, 15):
+        result = assemble(agent(steps, "anthropic"), 4_000, "anthropic", model="claude-sonnet-4-5", usage=usage)
+        reported = round(assemble(result.prompt, 10**6, "anthropic").tokens.used * true_factor)
+        if usage:
+            assert 0.99 <= result.tokens.used / reported <= 1.05
+        usage = {"counted": result.to_dict()["tokens"]["counted"], "reported": reported}
+
+
 def test_a_conversation_alone_loads_no_index():
     code = (
         "import sys, codectx; from tests.conversation.histories import agent;"
