@@ -59,7 +59,9 @@ class Assembler:
         if summarizer is not None and (summaries is None or summaries.summarizer != summarizer):
             summaries = self._summaries = Summaries(summarizer)
         hooks = pipeline.Hooks(relevance=relevance, count=count, summaries=None if summarizer is None else summaries)
-        return pipeline.assemble(parsed, self._workspace, hooks)
+        result = pipeline.assemble(parsed, self._workspace, hooks)
+        self._workspace.limit_cache()
+        return result
 
     def expand(self, item_id: str, **request: Any) -> str:
         """The whole current text of an id. A message or a tool result needs the `history` that held it."""

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,6 +21,8 @@ MEGABYTE = 2**20
 _REPOSITORY_KEY = re.compile("[0-9a-f]{16}")
 # Another process may still be working in a folder that was used this lately.
 _IN_USE_SECONDS = 600
+# Pruning rewrites the index. One that is over the limit with nothing to spare must not pay for that at every edit.
+_GROWTH_WORTH_PRUNING = 1.25
 
 
 class CachedIndex(Struct, frozen=True):
@@ -47,18 +50,21 @@ def cached_indexes() -> list[CachedIndex]:
     return sorted(indexes, key=lambda index: index.used, reverse=True)
 
 
-def enforce_limit(keep: Path, settings: Settings) -> list[CachedIndex]:
-    """Evict the least recently used indexes until the cache is within its limit, and return them. Never raises.
+def enforce_limit(root: Path, settings: Settings, prune: Callable[[], None]) -> list[CachedIndex]:
+    """Bring the cache within its limit, and return the indexes that were evicted, the least recently used first.
 
-    `keep` is the repository in use: its root, or its folder in the cache.
+    The index of `root` is in use, and stays. `prune` rids it of what earlier edits and other branches left.
     """
-    indexes = cached_indexes()
-    excess = sum(index.bytes for index in indexes) - settings.cache.max_mb * MEGABYTE
+    indexes, limit, own = cached_indexes(), settings.cache.max_mb * MEGABYTE, folder_for(root)
+    if sum(index.bytes for index in indexes) > limit:
+        _prune_if_grown(own, prune)
+        indexes = cached_indexes()
+    excess = sum(index.bytes for index in indexes) - limit
     evicted = []
     for index in reversed(indexes):
         if excess <= 0 or time.time() - index.used.timestamp() < _IN_USE_SECONDS:
             break
-        if Path(index.folder) not in (keep, folder_for(keep)):
+        if Path(index.folder) != own:
             with suppress(CodectxError):
                 clear(index)
                 excess -= index.bytes
@@ -74,6 +80,16 @@ def clear(index: CachedIndex) -> None:
     except OSError as fault:
         message = f"Cannot delete the index {index.folder}: {fault.strerror}."
         raise CodectxError("unwritable_file", message, {"path": index.folder}) from None
+
+
+def _prune_if_grown(folder: Path, prune: Callable[[], None]) -> None:
+    record, size_when_pruned = folder / "pruned.txt", 0
+    with suppress(OSError, ValueError):
+        size_when_pruned = int(record.read_bytes())
+    with suppress(OSError):
+        if _described(folder).bytes > size_when_pruned * _GROWTH_WORTH_PRUNING:
+            prune()
+            record.write_bytes(b"%d" % _described(folder).bytes)
 
 
 def _described(folder: Path) -> CachedIndex:

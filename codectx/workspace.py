@@ -1,13 +1,18 @@
 """What lasts from one request to the next: the user's settings, and the repository if there is one."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from codectx.cache import enforce_limit
 from codectx.errors import CodectxError
 from codectx.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from codectx.repository import Repository
+
+# Measuring the cache visits every index in it.
+_SECONDS_BETWEEN_CACHE_CHECKS = 60
 
 
 class Workspace:
@@ -17,11 +22,18 @@ class Workspace:
         self.settings = settings or load_settings()
         self.root = None if root is None else _checked_root(root)
         self.repository: Repository | None = None
+        self._next_cache_check = 0.0
         if self.root is not None:
             # A caller who only trims conversations never loads the indexers.
             from codectx import repository
 
             self.repository = repository.Repository(self.root, self.settings.embedding, watch=watch)
+
+    def limit_cache(self) -> None:
+        """Call it after any work that may have grown the cache. Most calls cost nothing."""
+        if self.repository is not None and time.monotonic() >= self._next_cache_check:
+            self._next_cache_check = time.monotonic() + _SECONDS_BETWEEN_CACHE_CHECKS
+            enforce_limit(self.repository.root, self.settings, self.repository.prune)
 
     def close(self) -> None:
         if self.repository is not None:

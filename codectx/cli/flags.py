@@ -12,7 +12,6 @@ from msgspec import Struct, structs
 from typer import Argument, Option
 
 from codectx.budget.profile import Phase
-from codectx.cache import enforce_limit
 from codectx.documents import read_json, read_text
 from codectx.errors import CodectxError
 from codectx.request import Format, Request, parse_request
@@ -123,8 +122,7 @@ def opened(root: str | None) -> Iterator[Workspace]:
     """A workspace for one command. The command may have grown the cache, so its limit is enforced afterwards."""
     with closing(Workspace(root)) as workspace:
         yield workspace
-    if workspace.root is not None:
-        enforce_limit(workspace.root, workspace.settings)
+        workspace.limit_cache()
 
 
 def from_root(typed: str, root: str) -> str:

@@ -10,7 +10,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from codectx.cache import enforce_limit
 from codectx.errors import CodectxError
 from codectx.workspace import Workspace
 from indexers.notices import Notice
@@ -64,12 +63,12 @@ class Upkeep:
     """A thread that keeps one repository warm. Nothing that it does is needed for a right answer."""
 
     def __init__(self, workspace: Workspace, traffic: Traffic) -> None:
-        assert workspace.root is not None and workspace.repository is not None
+        assert workspace.repository is not None
         self.activity: Activity | None = Activity("indexing", 0, 0)
         self.indexed = threading.Event()
         """Set when the first attempt at an index is over. If it failed, a request will meet the same error."""
         self._repository = workspace.repository
-        self._enforce_limit = partial(enforce_limit, workspace.root, workspace.settings)
+        self._limit_cache = workspace.limit_cache
         self._traffic = traffic
         self._stopping = threading.Event()
         self._embeds = workspace.settings.embedding.engine != "off"
@@ -94,8 +93,8 @@ class Upkeep:
         self._attempt(self._index)
         self.indexed.set()
         self._attempt(self._repository.preload)
-        self._enforce_limit()
         while not self._give_way():
+            self._attempt(self._limit_cache)
             self._stopping.wait(self._pause if self._attempt(self._catch_up) else _RETRY_SECONDS)
 
     def _attempt(self, work: Callable[[], None]) -> bool:
