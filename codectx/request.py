@@ -77,7 +77,7 @@ def parse_request(data: object) -> Request:
     """Check a request given as JSON data. A null is a key left out. The result shares no object with `data`."""
     if not isinstance(data, Mapping):
         raise CodectxError("invalid_request", f"The request must be an object, not {type(data).__name__}.")
-    given = {key: value for key, value in data.items() if value is not None}
+    given = {key: value for key, value in data.items() if value is not None or key not in Request.__struct_fields__}
     return checked(_copy(given, MAX_NESTING), Request, "invalid_request", "The request")
 
 

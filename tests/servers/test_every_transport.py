@@ -98,6 +98,7 @@ def test_repo_false_retrieves_nothing(server):
     ("keys", "code", "named"),
     [
         ({"budgit": 5}, "invalid_request", "'budget'"),
+        ({"budgit": None, "task": None}, "invalid_request", "'budget'"),
         ({"budget": "many"}, "invalid_request", "budget"),
         ({"budget": 0}, "invalid_budget", "0"),
         ({"budget": 5, "system": "word " * 99}, "does_not_fit", "5"),
