@@ -1,6 +1,6 @@
 """Times secret masking on checkouts, and lists what it masks so that false alarms can be counted.
 
-python -m benchmarks.secrets CHECKOUT... [--show]
+python -m benchmarks.masking CHECKOUT... [--show]
 """
 
 import argparse
