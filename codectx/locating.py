@@ -152,7 +152,7 @@ def relative_path(root: Path, written: str) -> str | None:
 
 
 def exclusion(root: Path, patterns: Sequence[str]) -> Callable[[str], bool]:
-    """A test of ids. A pattern is an id, with its parts and members, or a glob for a path or any folder or name in it."""
+    """A test of ids. A pattern is an id, with its parts and members, or a glob for a path or any name in one."""
     ids, globs = set(patterns), []
     for pattern in patterns:
         if "::" not in pattern or "*" in pattern.partition("::")[0] or pattern.endswith("*"):

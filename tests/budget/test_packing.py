@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,21 +21,24 @@ def sent(packing):
     return {choice.candidate.id: choice.form.name for choice in packing.choices}
 
 
+def random_item(number, seed):
+    """One draw for each candidate: Hypothesis takes longer to draw a dozen fields than `pack` takes to run."""
+    pick = random.Random(seed)
+    return item(
+        f"item{number}",
+        pick.choice([0.0, 5e-324, 0.5, 1.0, *[pick.random()] * 6]),
+        *sorted(pick.randint(1, pick.choice([3, 40, 400, 400])) for _ in range(pick.randint(1, 3))),
+        bucket=pick.choice(BUCKETS),
+        tier=pick.choice([0, 1, 9, 9]),
+        standing=pick.choice(["ordinary"] * 6 + ["required", "requested", "focus"]),
+        overheads=tuple(pick.sample(HEADINGS, pick.randint(0, 3))),
+        barred=pick.choice([None] * 9 + ["excluded"]),
+    )
+
+
 @st.composite
 def candidate_lists(draw):
-    return [
-        item(
-            f"item{number}",
-            draw(st.floats(0, 1)),
-            *sorted(draw(st.lists(st.integers(1, 400), min_size=1, max_size=3))),
-            bucket=draw(st.sampled_from(BUCKETS)),
-            tier=draw(st.sampled_from([0, 1, 9, 9])),
-            standing=draw(st.sampled_from(["ordinary"] * 6 + ["required", "requested", "focus"])),
-            overheads=tuple(draw(st.lists(st.sampled_from(HEADINGS), unique=True))),
-            barred=draw(st.sampled_from([None] * 9 + ["excluded"])),
-        )
-        for number in range(draw(st.integers(0, 25)))
-    ]
+    return [random_item(number, draw(st.integers(0, 2**20))) for number in range(draw(st.integers(0, 25)))]
 
 
 profiles = st.builds(

@@ -12,7 +12,7 @@ from tests.inputs.shop import SHOP, ask, codes, places
 
 
 def source(comment):
-    return f'import math\n\n\ndef total(items):\n    """{comment}"""\n    return math.fsum(items)\n\n\ndef last():\n    pass\n'
+    return f'import os\n\n\ndef total(items):\n    """{comment}"""\n    return sum(items)\n\n\ndef last():\n    pass\n'
 
 
 def indexed(root):
