@@ -4,7 +4,7 @@ import json
 import re
 import sys
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
@@ -20,6 +20,8 @@ T = TypeVar("T")
 MAX_INPUT_BYTES = 64 * 2**20
 MAX_TOML_BYTES = 2**20
 
+# As in `diagnostics[0].line`.
+_DEEPEST_FIELD = 2
 _UNKNOWN_FIELD = re.compile(r"Object contains unknown field `(.*?)`(?: - at `\$(.*)`)?$", re.DOTALL)
 _LINE_NUMBER = re.compile(r"line (\d+)")
 # What copying from a chat or a web page leaves on a line. A parser says only where it stopped.
@@ -58,11 +60,13 @@ def read_json(path: str | Path, what: str) -> object:
         raise CodectxError("too_large", f"The {what} {path} nests too deeply.", {"path": str(path)}) from None
 
 
-def checked(data: object, shape: type[T], code: str, what: str) -> T:
-    """`data` as a `shape`. An unknown key is an error that suggests the right one."""
+def checked(data: object, shape: type[T], code: str, what: str, verbatim: Container[str] = ()) -> T:
+    """`data` as a `shape`. An unknown key is an error that suggests the right one.
+
+    The keys in `verbatim` hold data that is only passed on.
+    """
     if isinstance(data, Mapping):
-        # JSON has one kind of number, so 8000.0 is a whole one.
-        data = {key: int(each) if isinstance(each, float) and each.is_integer() else each for key, each in data.items()}
+        data = {key: each if key in verbatim else _whole_numbers(each, _DEEPEST_FIELD) for key, each in data.items()}
     try:
         return msgspec.convert(data, shape)
     except msgspec.ValidationError as fault:
@@ -73,6 +77,15 @@ def checked(data: object, shape: type[T], code: str, what: str) -> T:
             hint = f" Did you mean {meant!r}?" if meant else ""
             raise CodectxError(code, message + hint, {"key": key, "nearest": meant}) from None
         raise CodectxError(code, f"{what} is not valid: {str(fault).replace('`$.', '`').rstrip('.')}.") from None
+
+
+def _whole_numbers(value: object, depth: int) -> object:
+    """JSON has one kind of number, so 8000.0 is a whole one."""
+    if depth and isinstance(value, Mapping):
+        return {key: _whole_numbers(each, depth - 1) for key, each in value.items()}
+    if depth and isinstance(value, list):
+        return [_whole_numbers(each, depth - 1) for each in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _read_bytes(path: str | Path, what: str, limit: int) -> bytes:

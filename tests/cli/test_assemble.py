@@ -77,8 +77,11 @@ def test_an_empty_file_gets_a_warning(codectx):
 
 
 def test_a_whole_number_may_have_a_point(tmp_path):
-    (tmp_path / "request").write_text('{"budget": 8000.0}')
-    assert order_from_flags(request=str(tmp_path / "request")).request.budget == 8000
+    (tmp_path / "request").write_text(
+        '{"budget": 8000.0, "diagnostics": [{"path": "a.py", "line": 3.0}], "tools": [{"scale": 1.0}]}'
+    )
+    request = order_from_flags(request=str(tmp_path / "request")).request
+    assert repr((request.budget, request.diagnostics[0].line, request.tools[0]["scale"])) == "(8000, 3, 1.0)"
 
 
 def test_the_html_report_is_written(codectx, tmp_path):
