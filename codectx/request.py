@@ -14,6 +14,9 @@ Format = Literal["markdown", "xml", "openai", "responses", "anthropic"]
 
 # Real tool schemas nest a dozen levels deep. Python's own parsers give out near a thousand.
 MAX_NESTING = 100
+# Each entry of these is worked on, so a list made by mistake could run for minutes. Real ones have a few dozen.
+MAX_ENTRIES = 2_000
+_BOUNDED = ("focus", "include", "exclude", "pins", "tools", "examples", "evidence", "buffers")
 _Tokens = Annotated[int, Meta(le=10**12)]
 
 
@@ -78,7 +81,11 @@ def parse_request(data: object) -> Request:
     if not isinstance(data, Mapping):
         raise CodectxError("invalid_request", f"The request must be an object, not {type(data).__name__}.")
     given = {key: value for key, value in data.items() if value is not None or key not in Request.__struct_fields__}
-    return checked(_copy(given, MAX_NESTING), Request, "invalid_request", "The request")
+    for key in _BOUNDED:
+        if isinstance(entries := given.get(key), list | tuple | Mapping) and len(entries) > MAX_ENTRIES:
+            message = f"The request's {key} has {len(entries):,} entries, over the limit of {MAX_ENTRIES:,}."
+            raise CodectxError("too_large", message, {"key": key, "limit": MAX_ENTRIES})
+    return checked(_copy(given, MAX_NESTING), Request, "invalid_request", "The request", ("history", "tools"))
 
 
 def _copy(value: object, depth_left: int) -> object:
