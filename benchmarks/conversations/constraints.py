@@ -10,6 +10,7 @@ from codectx.conversation.decisions import FIRM, decisions_in
 
 BUDGET = 4_000
 
+_TASK = "Help me get the shop ready for its next release."
 _BEFORE = "I had a look at this over lunch, and the picture is a bit clearer to me than it was this morning."
 _AFTER = "Anyway, the coffee machine is working again, which helps. Carry on from where you were."
 
@@ -30,9 +31,24 @@ def lost(constraints: Sequence[str], recordings: Sequence[Recording], trim: Trim
     return missing
 
 
+def lost_in_chat(constraints: Sequence[str], ordinary: Sequence[str], trim: Trimmer) -> list[str]:
+    """Each is planted early in a chat where the user goes on to say all that is `ordinary`, a sentence a turn."""
+    missing = []
+    for constraint in constraints:
+        history = [each for turn, said in enumerate([_TASK, constraint, *ordinary]) for each in _exchange(said, turn)]
+        if constraint not in text_of(trim(history[:-1], BUDGET)):
+            missing.append(constraint)
+    return missing
+
+
 def firm(sentences: Sequence[str]) -> list[str]:
     """Those that the detector takes for decisions."""
     return [sentence for sentence in sentences if max(decisions_in(sentence).values(), default=0) >= FIRM]
+
+
+def _exchange(said: str, turn: int) -> list[Json]:
+    reply = " ".join(f"In part {part} of change {turn}, the handler now checks its input first." for part in range(15))
+    return [{"role": "user", "content": said}, {"role": "assistant", "content": reply}]
 
 
 def _planted(said: str, recording: Recording) -> list[Json]:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from codectx.conversation.entries import Call, Json, to_json
+from codectx.conversation.entries import Call, Entry, Json, to_json
 from codectx.conversation.memo import memoized
 
 Kind = Literal["read", "edit", "write", "search", "snapshot", "plan", "other"]
@@ -33,6 +33,13 @@ _SHELL_SNAPSHOT = re.compile(
     r"(?:ls|pwd|env|printenv|tree|whoami|uname|which|git (?:status|branch)|pip (?:list|freeze))\b"
 )
 
+# Only Anthropic's format has a flag for an error. Later lines of a result may be code, which is full of such words.
+_REFUSAL = re.compile(
+    r"\s*(?:<\w+>\s*)?[^\n]{0,200}?(?<![\w/.-])(?:errors?|failed|invalid|not found|could not|cannot|denied|"
+    r"no (?:changes?|replacement|match)|not applied|失败)(?![\w/-]|\.\w)",
+    re.IGNORECASE | re.ASCII,
+)
+
 
 class Action(Struct, frozen=True):
     kind: Kind
@@ -46,6 +53,11 @@ class Action(Struct, frozen=True):
 
 def action_of(call: Call) -> Action:
     return _action(call.arguments, call.name)
+
+
+def is_refusal(result: Entry) -> bool:
+    """Whether the result of an edit or a write says that the file is unchanged."""
+    return result.is_error or bool(_REFUSAL.match(result.text, 0, 300))
 
 
 @memoized

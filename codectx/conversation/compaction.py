@@ -10,19 +10,21 @@ from codectx.conversation.decisions import FIRM, by_promise, strength_of
 from codectx.conversation.entries import Entry, Step
 from codectx.conversation.ladders import Cost, reference_to
 from codectx.conversation.layers import TIERS, Place, is_users_own, places_of
-from codectx.conversation.offers import Offer, Terms, offers_for, old_rungs
+from codectx.conversation.offers import Offer, Terms, offers_for, old_rungs, smallest_of, whole_words
 from codectx.conversation.settings import ConversationSettings
 from codectx.conversation.summaries import Condense, summary_of
 from codectx.conversation.values import RELEVANT, values_of
 from codectx.counting import TokenCounter
 
 # The summary is sure of this part of the room, and may have up to twice as much if the rest leave it.
-_SUMMARY_SHARE = 0.12
+_SUMMARY_SHARE = 0.08
 _MOST_SUMMARY_TOKENS = 2_500
 _WELL_USED = 0.75
-# Of the room, for decisions that are not explicit: those with a firm cue, and all other statements.
-_FIRM_SHARE = 0.35
-_STATEMENTS_SHARE = 0.15
+# Of the room that what must stay leaves, for decisions that are not explicit: those with a firm cue, and all other
+# statements. An agent needs the rest for what it has read. In a chat only old replies compete.
+_FIRM_SHARE = 0.45
+_STATEMENTS_SHARE = 0.2
+_STATEMENTS_SHARE_IN_CHAT = 0.45
 # Steps are offered from the newest back until they would fill the room at this size each, so work is bounded.
 _POOL_TOKENS_PER_ENTRY = 100
 
@@ -56,7 +58,7 @@ class Compactor(Struct, frozen=True, kw_only=True):
     def compact(self, steps: Sequence[Step], query: str, room: int, most: int) -> Compacted:
         """Within `room`, unless what cannot be dropped is larger. What was asked for by id may take up to `most`."""
         places, values = places_of(steps, self.settings), values_of(steps, query)
-        statements, lost = self._statements(steps, places, room)
+        statements, lost = self._statements(steps, places, query, room)
         places |= statements
         pool = self._pool(steps, places, values, room)
         offered = {each.id: places[each.id] for step in pool for each in step.entries if each.id not in self.barred}
@@ -89,14 +91,15 @@ class Compactor(Struct, frozen=True, kw_only=True):
         return leaving(needed) if needed < _WELL_USED * for_summary and self.condense is None else compacted
 
     def _statements(
-        self, steps: Sequence[Step], places: Mapping[str, Place], room: int
+        self, steps: Sequence[Step], places: Mapping[str, Place], query: str, room: int
     ) -> tuple[dict[str, Place], list[str]]:
         """The earlier messages that are kept for a decision they may hold, and the firm ones that had no room."""
         said = {step.message.text: step.message for step in steps if is_users_own(step.message)}.values()
         unlabelled = (each for each in said if each.layer is None and each.pinned is None)
         doubtful = [each for each in unlabelled if not places[each.id].is_required and each.id not in self.barred]
-        kept, lost = {}, []
-        left = {True: room * _FIRM_SHARE, False: room * _STATEMENTS_SHARE}
+        kept, lost, spare = {}, [], self._spare(steps, places, query, room)
+        is_chat = not any(step.results for step in steps)
+        left = {True: spare * _FIRM_SHARE, False: spare * (_STATEMENTS_SHARE_IN_CHAT if is_chat else _STATEMENTS_SHARE)}
         for message in by_promise(doubtful):
             is_firm = strength_of(message) >= FIRM
             if left[is_firm] > 0:
@@ -106,6 +109,24 @@ class Compactor(Struct, frozen=True, kw_only=True):
             elif is_firm:
                 lost.append(message.id)
         return kept, lost
+
+    def _spare(self, steps: Sequence[Step], places: Mapping[str, Place], query: str, room: int) -> int:
+        """What is left beside all that must stay, so that a doubtful decision never makes a request fail."""
+        staying = [
+            entry
+            for step in steps
+            if any(places[each.id].is_required for each in step.entries if each.id in places)
+            for entry in step.entries
+        ]
+        whole = whole_words(staying[::-1], places, query, room, self.cost)
+        for entry in staying:
+            if entry.id in whole:
+                room -= self.cost(entry)
+            elif entry.role == "tool":
+                room -= self.cost(smallest_of(entry, self.cost))
+            else:
+                room -= old_rungs(entry, None, self.cost, self.counter)[0].tokens
+        return room
 
     def _pool(
         self, steps: Sequence[Step], places: Mapping[str, Place], values: Mapping[str, float], room: int

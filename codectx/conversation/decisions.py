@@ -35,7 +35,25 @@ _FIRM_ENGLISH = (
     r"\bleave\b.{1,60}\b(?:alone|untouched|as (?:it )?is|as they are|be)\b",
     r"\b(?:stays?|remains?) (?:as|the same|unchanged|untouched|put)\b|\b(?:ask|tell|check with) me (?:before|first)\b",
     r"\b(?:can'?t|cannot|may not) (?:go|be|exceed)\b|\bnothing (?:may|can|should)\b|\bread-only\b|\w only[.!]?\Z",
+    r"\b(?:may not|shouldn'?t|should not|(?:are|is|'re) not to) (?!have\b|matter|be (?:the|able|a|that|too)\b)\w",
+    r"(?<!\bi )\b(?:has|have|needs?) to (?!see|go\b|know|check|look|think|leave)\w",
+    r"\b(?:unacceptable|(?:hard|strict|firm) (?:requirement|limit|rule)|a must|no budget|can'?t stand|i hate)\b",
+    r"\b(?:do(?:es)?n'?t|do(?:es)? not) belong\b|\bwait for (?:my|me)\b|\b(?:stay|keep it) that way\b",
+    r"\btry (?:not )?to (?:keep|avoid|stay)\b",
+    # A rule for every case, or a limit.
+    r"\b(?:whenever|(?:every|each|any) time) (?:you|we)\b",
+    r"\b(?:before|after|for|on|with) (?:every|each|any)(?! (?:of|reason))\b",
+    r"\b(?:everywhere|throughout|across the board|by default|as a rule|(?:in|for) this (?:repo\w*|project|codebase))\b",
+    r"\A(?:all|every\w*|any\w*|each|new)\b.{0,50}"
+    r"\b(?:should|needs?|gets?|go(?:es)? (?:in|into|through|under|to)|uses?|requires?)\b",
+    r"\b(?:at (?:most|least)|no (?:more|less|longer|later) than|capped at|limited to|tops)\b",
+    r"\Amax(?:imum)?\b|\b(?:limit|cap|ceiling) (?:is|of)\b",
+    r"\bper (?:commit|pr|pull request|file|module|class)\b|\bwe (?:still |only )?(?:support|target)\b",
+    _CLAUSE + r"(?:target|treat|assume|follow|pin|default to|limit|cap|skip|ignore) (?!is\b|was\b|that\b|this\b|it\b)",
     # A choice.
+    r"\b(?:go ahead with|(?:option|plan|approach) (?:[a-d1-4]|one|two|three)|after all|"
+    r"phas(?:ed|ing) out|anything (?:but|except))\b",
+    r"\b(?:is|are) (?:out|overkill|fixed for|final|deprecated)\s*(?:[,.;]|\Z)|\w will do\b|, just not\b",
     r"\w it is[.!]?\Z|\bforget about\b|\bit(?: would|'d| is|'s) (?:be )?(?:best|better|important|essential)\b",
     r"\b(?:we|i)(?:'ve| have|'re| are|'m| am|'ll| will)? (?:decided|agreed|settled|chose|chosen|picked|opted|"
     r"standardi[sz]\w+|go(?:ing)? with|went with|stick(?:ing)?|stay(?:ing)?|switch(?:ed|ing)|committed to|prefer)\b",
@@ -44,7 +62,7 @@ _FIRM_ENGLISH = (
     r"\b(?:from now on|from here on|going forward|in future|henceforth)\b",
     r"\b(?:scratch that|change of plans?|on second thought)",
     r"\b(?:decision|constraints?|requirements?|rules?|policy|conventions?|important|reminder)\s*(?::|is\b)",
-    _CLAUSE + r"no (?!idea|problem|worries|luck|change|wait|that|it|i\b|need|thanks)[a-z]",
+    _CLAUSE + r"no (?!idea|problem|worries|luck|change|wait|that|it|i\b|need|thanks|errors?\b)[a-z]",
     r"\b(?:instead of|rather than)\b|\w, not (?!sure|yet|really|that|quite)[\w`]",
 )
 _FIRM_CHINESE = (
@@ -52,6 +70,8 @@ _FIRM_CHINESE = (
     r"(?<![特分区类级性识告个差辨])别(?![的人名处])|(?<!用)不用|不再|不考虑|避免|只能|只用|只准|只允许|只支持|仅限|统一|始终",
     r"决定|定了|敲定|确定用|就用|改用|换成|改成|采用|选用|选定|沿用|而不是|保持|记住|记得|约定|规定|规范|要求|前提是|底线",
     r"以后|今后|从现在|往后|都要|都得|都用|优先|不超过|不低于|为准|就选|就算了|不引入|先问",
+    r"每次|每个.{0,12}[都要]|一概|全部[用存走]|都[按走放存写]|定为|就按|请用|还是[用上选走]|用.{1,20}吧|不接受|不[碰动改]|留着|保留|得先",
+    r"最多|至少|上限|以内|尽量",
 )
 _FIRM = re.compile("|".join(_FIRM_ENGLISH + _FIRM_CHINESE))
 _EXPLICIT = re.compile(
@@ -64,16 +84,24 @@ _LIKELY = re.compile(
     r"we|our|us|team|client|customers?|legal|security|prod\w*|target\w*|stays?|goes|go in|belongs?|lives?|please|"
     r"fyi|heads[- ]up|note|actually|instead|default|deprecated|wins?)\b|n't\b|"
     r"\b(?:let'?s|before|first|for now|here|this (?:repo|project|codebase)|option|skip|ignore|hate|treat|assume)\b|"
-    r"[要得用不没只都仅须需应]|我们|咱们|注意|所有|全部|最多|至少|上限|公司|团队|客户"
+    r"\b(?:follows?|(?:start|end)s? with|style|format|nam(?:es|ing)|(?:is|are) "
+    r"(?:stored|kept|written|named|owned|shared)|care|matters|fine|can|rules?|standard|versions?|supports?)\b|"
+    r"放在|风格|格式|版本|兼容|[要得用不没只都仅须需应]|我们|咱们|注意|所有|全部|最多|至少|上限|公司|团队|客户"
 )
 # Thanks, reports of what happened, and orders that the next step carries out.
 _OF_THE_MOMENT = re.compile(
     r"\A\W*(?:(?:ok|okay|so|now|and|hmm+|well|alright|anyway|please|yes|no|oh|wait)\W+)*+"
     r"(?:\Z|(?:thanks?|great|nice|cool|perfect|sorry|hi|hello|continue|carry on|go on|go ahead|keep going|try|"
-    r"show|open|read|look|explain|tell|fix|investigate|what|why|how|where|which|it|that|there|"
+    r"show|open|read|look|explain|tell|fix|investigate|what(?! (?:i|we|matters)\b)|why|how|where|which|it|that|there|"
     r"i (?:think|see|saw|guess|had|was|got|ran|tried|found|just|don'?t (?:know|think|understand|see)))\b|/)|"
     r"\b(?:again|still|just now|this morning|yesterday)\b|"
     r"\A(?:谢谢|好的|继续|帮我|再|我刚)|报错"
+)
+# These tell of the past, or of what is on the screen, so their "we" and "not" promise nothing.
+_REPORT = re.compile(
+    r"\b(?:was|were|had|did(?:n'?t)?|got|went|came|sent|saw|took|ago|last (?:night|week|month)|today|this time|"
+    r"(?:i|we) (?:\w+ )?\w+[^e]ed|here is|not (?:sure|quite)|let'?s (?:see|look)|let me|happens|looks|seems|shows)\b|"
+    r"刚才|刚刚|昨天|今天|好像|看看|没反应|[没通错好]了"
 )
 # Those who type in lower case have several sentences to a piece.
 _LOWER_CASE_STOP = re.compile(r"(?<=[.!?]) ")
@@ -130,7 +158,8 @@ def _strength(sentence: str) -> int:
         return FIRM if _REQUEST.search(sentence) else POSSIBLE if _FIRM.search(sentence) else 0
     if _FIRM.search(sentence):
         return EXPLICIT if _EXPLICIT.search(sentence) else FIRM
-    return POSSIBLE + bool(_LIKELY.search(sentence)) - bool(_OF_THE_MOMENT.search(sentence))
+    is_likely = bool(_LIKELY.search(sentence)) and not _REPORT.search(sentence)
+    return POSSIBLE + is_likely - bool(_OF_THE_MOMENT.search(sentence))
 
 
 def strength_of(message: Entry) -> int:

@@ -83,9 +83,9 @@ def excerpt_rungs(entry: Entry, fields: Sequence[Field], most: int, cost: Cost, 
 
 
 def json_rungs(result: Entry, value: object, wanted: frozenset[str], most: int, cost: Cost) -> list[Rung]:
-    """A rung's worth is its share of the whole, of which the first rows tell most."""
+    """A rung's worth is its share of as much as could be sent, of which the first rows tell most."""
     rungs = [Rung("reference", cost(reference_to(result)), 0.0, lambda: reference_to(result))]
-    rows, whole = 1, cost(result)
+    rows, whole = 1, min(cost(result), max(most, 1))
     while rows < len(result.text):
         shorter = _with_text(result, shortened_json(value, rows, wanted))
         if cost(shorter) > most or (rows > 4 and cost(shorter) <= rungs[-1].tokens):

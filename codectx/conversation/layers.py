@@ -1,12 +1,13 @@
 """Which entries must stay, and in what order the others give way. It all follows from position and content."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from codectx.budget.candidates import TOP_TIER
-from codectx.conversation.actions import Action, action_of
+from codectx.conversation.actions import Action, action_of, is_refusal
 from codectx.conversation.decisions import EXPLICIT, strength_of
 from codectx.conversation.entries import Entry, Step
 from codectx.conversation.memo import memoized
@@ -15,6 +16,8 @@ from codectx.conversation.words import SHORT_ARGUMENT, arguments_of
 
 # The layers that give way, the first one first. Everything else is in the top tier.
 TIERS = {"superseded": 0, "stale_output": 1, "done_history": 2, "old_chat": 3, "env_state": 4}
+# The pins that are found without a label, the weightiest first.
+PINS = ("task", "request", "plan")
 
 _NEW_TASK = re.compile(
     r"\W*(?:(?:ok|okay|now|alright|great|thanks|好的?|现在)\W+)*"
@@ -31,8 +34,8 @@ _LONGEST_PLAN = 20_000
 # Less is a greeting or a slash command.
 _SHORTEST_STATEMENT = 12
 _FILE_OR_WORD = re.compile(r"[\w-]++(?:\.[\w-]++)*+", re.ASCII)
-# Older reads and edits of the files in use are stale all the same, which bounds the work for each request.
-_MOST_VIEWS_IN_USE = 30
+# Older reads and edits of a file in use are stale all the same, which bounds the work for each request.
+_MOST_VIEWS_OF_FILE = 10
 
 
 class Place(Struct, frozen=True, gc=False):
@@ -145,7 +148,7 @@ class _Files:
         self._mentions = [(age, _mentions(message)) for age, message in reversed(recent)]
         self._idle: dict[str, int | None] = {}
         self._replaced: set[tuple[str, str]] = set()
-        self._views_left = _MOST_VIEWS_IN_USE
+        self._views: Counter[str] = Counter()
 
     def is_superseded(self, action: Action, result: Entry) -> bool:
         """By a later read of the same lines, a later write, or an edit that we cannot place.
@@ -156,7 +159,7 @@ class _Files:
             return True
         if action.kind == "read" and "\n" in result.text.strip():
             self._replaced.add((action.path, action.part))
-        elif action.kind != "read" and not action.old and not action.is_insertion:
+        elif action.kind != "read" and not (action.old or action.is_insertion or is_refusal(result)):
             self._replaced.add((action.path, ""))
         return False
 
@@ -167,8 +170,8 @@ class _Files:
             stem = name.rpartition(".")[0]
             named = (age for age, words in self._mentions if name in words or stem in words)
             self._idle[path] = next(named, None)
-        self._views_left -= self._idle[path] is not None
-        return self._idle[path] if self._views_left >= 0 else None
+        self._views[path] += 1
+        return self._idle[path] if self._views[path] <= _MOST_VIEWS_OF_FILE else None
 
 
 @memoized

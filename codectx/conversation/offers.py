@@ -9,7 +9,7 @@ from codectx.conversation.actions import action_of
 from codectx.conversation.decisions import decisions_in, essential_in
 from codectx.conversation.entries import Call, Entry, Step
 from codectx.conversation.ladders import KEEP, Cost, Field, Rung, always, excerpt_rungs, json_rungs, reference_to
-from codectx.conversation.layers import Place, is_users_own
+from codectx.conversation.layers import PINS, Place, is_users_own
 from codectx.conversation.memo import memoized
 from codectx.conversation.outlook import attention_of, fields_of, long_arguments
 from codectx.conversation.pieces import lines_of, prose_of
@@ -25,8 +25,7 @@ _WHOLE_RESULTS_SHARE = 0.5
 _OLD_FORM_TOKENS = (50, 300)
 _LEAST_WORTH = 1e-4
 # Worths run from 0 to about this, and values from 0 to 1.
-_MOST_WORTH = 20.0
-_PINS = ("task", "request", "plan")
+_MOST_WORTH = 200.0
 
 
 class Offer(Struct, frozen=True):
@@ -55,8 +54,8 @@ def offers_for(steps: Sequence[Step], terms: Terms) -> list[Offer]:
     """The newest first. A step's smallest form is an overhead, paid by whichever of its entries gets in first."""
     places = terms.places
     entries = [entry for step in reversed(steps) for entry in reversed(step.entries) if entry.id in places]
-    whole = _whole_words(entries, terms)
-    live = {each.id: places[each.id] for each in entries if places[each.id].layer in ("recent", *_PINS)}
+    whole = whole_words(entries, places, terms.query, terms.room, terms.cost)
+    live = {each.id: places[each.id] for each in entries if places[each.id].layer in ("recent", *PINS)}
     attention = attention_of(steps, terms.query)
     fields = fields_of(steps, {name: place for name, place in live.items() if name not in whole}, attention)
     wanted = frozenset(attention)
@@ -104,22 +103,24 @@ def _offer(entry: Entry, rungs: Sequence[Rung], frame: Overhead, paid: int, is_f
     return Offer(candidate, rungs)
 
 
-def _whole_words(entries: Sequence[Entry], terms: Terms) -> set[str]:
-    """Pins, and the message that the history ends on if it stands in for the query, are whole whatever they cost."""
-    places = terms.places
+def whole_words(entries: Sequence[Entry], places: Mapping[str, Place], query: str, room: int, cost: Cost) -> set[str]:
+    """Pins, and the message that the history ends on if it stands in for the query, are whole whatever they cost.
+
+    `entries` run from the newest back.
+    """
     whole = {entry.id for entry in entries if entry.pinned}
-    if entries and is_users_own(entries[0]) and not terms.query:
+    if entries and is_users_own(entries[0]) and not query:
         whole.add(entries[0].id)
     pins = sorted(
-        (each for each in entries if places[each.id].layer in _PINS),
-        key=lambda each: _PINS.index(places[each.id].layer),
+        (each for each in entries if places[each.id].layer in PINS),
+        key=lambda each: PINS.index(places[each.id].layer),
     )
     recent = [each for each in entries if places[each.id].layer == "recent" and is_users_own(each)]
-    left = terms.room * _WHOLE_WORDS_SHARE - sum(terms.cost(each) for each in entries if each.id in whole)
+    left = room * _WHOLE_WORDS_SHARE - sum(cost(each) for each in entries if each.id in whole)
     for entry in (*pins, *recent):
-        if entry.id not in whole and terms.cost(entry) <= (left / 4 if entry.role == "assistant" else left):
+        if entry.id not in whole and cost(entry) <= (left / 4 if entry.role == "assistant" else left):
             whole.add(entry.id)
-            left -= terms.cost(entry)
+            left -= cost(entry)
     return whole
 
 
@@ -150,7 +151,7 @@ def _rungs(
         shares = json_rungs(entry, value, wanted, terms.room, terms.cost)
         rungs = [Rung(rung.name, rung.tokens, rung.worth * total, rung.write) for rung in shares]
     else:
-        fields = [_with_decisions(entry, fields[0], terms.places[entry.id].layer in _PINS), *fields[1:]]
+        fields = [_with_decisions(entry, fields[0], terms.places[entry.id].layer in PINS), *fields[1:]]
         rungs = excerpt_rungs(entry, fields, terms.room, terms.cost, terms.counter)
     # Being whole is worth a little in itself, and much for an image, which no smaller form shows.
     return _up_to_whole(rungs, Rung("full", tokens, total * (2 if entry.attachments else 1.02), always(entry)))

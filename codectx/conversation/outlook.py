@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from codectx.conversation.actions import NEW_TEXT_KEYS, OLD_TEXT_KEYS, Action, action_of
+from codectx.conversation.actions import NEW_TEXT_KEYS, OLD_TEXT_KEYS, Action, action_of, is_refusal
 from codectx.conversation.entries import Entry, Step
 from codectx.conversation.ladders import Field
-from codectx.conversation.layers import Place
+from codectx.conversation.layers import PINS, Place
 from codectx.conversation.memo import memoized
 from codectx.conversation.pieces import Pieces, lines_of, prose_of
 from codectx.conversation.trimmers import Kind, kind_of, worth_of
@@ -20,14 +20,19 @@ _KIND_WORTH: Mapping[Kind, float] = {"file": 1.0, "diff": 0.5, "search": 0.25, "
 _WRITTEN_WORTH = 0.7
 _PROSE_WORTH = 0.03
 _USERS_WORTH = 0.5
+# A task statement or a plan that is too long to stay whole does not fade, or it would shrink to its first sentence.
+_PIN_WORTH = 2.0
 _NEWEST_BONUS = 2.0
+# An agent edits what it looked at last, however many tests it has run since. The bonus fades with each later view.
+_LATEST_VIEW_BONUS = 3.0
+_VIEW_FADING = 0.5
 # In turns, after which a text is worth half as much.
 _HALF_IDLE = 3
-_HALF_AGE_IN_USE = 20
+_HALF_AGE_IN_USE = 10
 # A longer text, and one that matches better, is worth more in all, though far less than in proportion.
 _USUAL_PIECES = 30
-_SIZE_POWER = 0.3
-_MATCH_POWER = 0.8
+_SIZE_POWER = 0.5
+_MATCH_POWER = 0.4
 _ATTENTION_STEPS = 6
 _ATTENTION_FADING = 0.6
 # A plain word says less than an identifier about which lines are meant.
@@ -62,20 +67,22 @@ def fields_of(
     texts: list[_Text] = []
     owners: dict[str, tuple[_Text, int]] = {}
     replaced: set[str] = set()
+    later_views = 0
     for step in reversed(steps):
         for result in reversed(step.results):
             if result.id in live:
                 action = action_of(step.call_of(result))
                 kind = kind_of(result.text, action)
-                # The model has asked for the newest results, and has yet to see them.
-                total = (_KIND_WORTH[kind] if live[result.id].age else 1.0) * _freshness(live[result.id])
+                total = _result_worth(kind, live[result.id], later_views)
                 texts.append(_weighed(result, lines_of(result.text), kind, action.path, total, attention))
                 if kind == "file":
+                    later_views += 1
                     _send_once(texts[-1], owners, replaced)
         if (message := step.message).id in live:
-            texts += _of_message(message, _freshness(live[message.id]), attention, owners, replaced)
-            for call in message.calls:
-                replaced |= _lines_replaced(action_of(call))
+            texts += _of_message(message, live[message.id], attention, owners, replaced)
+            for result in step.results:
+                if not is_refusal(result):
+                    replaced |= _lines_replaced(action_of(step.call_of(result)))
     fields: dict[str, list[Field]] = {}
     for text in texts:
         fields.setdefault(text.entry.id, []).append(Field(text.pieces, _without_holes(text.worth), text.argument))
@@ -89,13 +96,16 @@ def long_arguments(message: Entry) -> dict[str, str]:
 
 def _of_message(
     message: Entry,
-    freshness: float,
+    place: Place,
     attention: Mapping[str, float],
     owners: dict[str, tuple[_Text, int]],
     replaced: set[str],
 ) -> list[_Text]:
-    said = _USERS_WORTH if message.role == "user" or not message.calls else _PROSE_WORTH
-    texts = [_weighed(message, prose_of(message.text), "text", "", said * freshness, attention)]
+    freshness = _freshness(place)
+    said = freshness * (_USERS_WORTH if message.role == "user" or not message.calls else _PROSE_WORTH)
+    texts = [
+        _weighed(message, prose_of(message.text), "text", "", _PIN_WORTH if place.layer in PINS else said, attention)
+    ]
     for argument, key in long_arguments(message).items():
         is_code = key in NEW_TEXT_KEYS
         total = _WRITTEN_WORTH if is_code else _PROSE_WORTH * (_OUTDATED if key in OLD_TEXT_KEYS else 1)
@@ -106,6 +116,14 @@ def _of_message(
         if is_code:
             _send_once(texts[-1], owners, replaced)
     return texts
+
+
+def _result_worth(kind: Kind, place: Place, later_views: int) -> float:
+    if place.age == 0:
+        # The model has asked for the newest results, and has yet to see them.
+        return (1 + _LATEST_VIEW_BONUS) * _freshness(place)
+    bonus = _LATEST_VIEW_BONUS * _VIEW_FADING**later_views if kind == "file" else 0.0
+    return _KIND_WORTH[kind] * (1 + bonus) * _freshness(place)
 
 
 def _freshness(place: Place) -> float:

@@ -103,11 +103,12 @@ def _file(lines: Sequence[str]) -> list[float]:
 
 def _diff(lines: Sequence[str]) -> list[float]:
     """Every file's name, then the hunks' headers and changes from the top, then their context."""
-    worth, in_file = [], 0
+    name_mark = "diff --git " if any(line.startswith("diff --git ") for line in lines) else "+++ "
+    worth, changes = [], 0
     for line in lines:
-        in_file = 0 if line.startswith(("diff --git", "+++ ")) else in_file + 1
-        plain = 1.2 if line.startswith("@@") else 1 if line.startswith(("+", "-")) else 0.1
-        worth.append(plain / (1 + in_file / 40) if in_file else 5.0)
+        is_change = line.startswith(("+", "-", "@@")) and not line.startswith(("--- ", "+++ "))
+        changes = 0 if line.startswith(name_mark) else changes + is_change
+        worth.append(5.0 if line.startswith(name_mark) else (1 if is_change else 0.1) / (1 + changes / 20))
     return worth
 
 

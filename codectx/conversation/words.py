@@ -10,7 +10,9 @@ from codectx.prose import terms_of
 # A path or a command. Anything longer in a call's arguments can be shortened.
 SHORT_ARGUMENT = 160
 
-_RUN = re.compile(r"[\w./@~+-]{4,}+", re.ASCII)
+_RUN = re.compile(r"(?:https?:(?=//))?[\w./@~+-]{4,}+", re.ASCII)
+# In a quoted string, the letter of an escape would pass for the start of the next word.
+_ESCAPE = re.compile(r"\\[nt](?=[A-Z])")
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*+", re.ASCII)
 _COMPOUND = re.compile(r"[A-Za-z0-9]_|_[A-Za-z]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")
 _FILE_NAME = re.compile(
@@ -24,7 +26,7 @@ _LONGEST_NAME = 160
 def names_in(text: str) -> tuple[str, ...]:
     """Paths, compound identifiers and ticket numbers, in the order of first use."""
     names: dict[str, None] = {}
-    for run in dict.fromkeys(_RUN.findall(text)):
+    for run in dict.fromkeys(_RUN.findall(_ESCAPE.sub(" ", text))):
         if len(run) <= _LONGEST_NAME:
             run = run.rstrip(".-/")
             if is_path(run) or _TICKET.match(run):

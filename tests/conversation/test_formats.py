@@ -263,6 +263,6 @@ def test_a_conversation_alone_loads_no_index():
     code = (
         "import sys, codectx; from tests.conversation.histories import agent;"
         "codectx.Assembler(False).assemble(history=agent(20), budget=2000);"
-        "print({'faiss', 'codectx.repository', 'indexers.index'} & set(sys.modules))"
+        "print({'numpy', 'faiss', 'tantivy', 'codectx.repository', 'indexers.index'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -3,7 +3,8 @@ from itertools import pairwise
 
 import pytest
 
-from benchmarks.conversations.constraints import firm, phrasings
+from benchmarks.conversations.constraints import firm, lost_in_chat, phrasings
+from benchmarks.conversations.recall import codectx_trim
 from codectx import Assembler, CodectxError
 from tests.conversation.histories import (
     FORMATS,
@@ -44,6 +45,25 @@ def test_every_tuning_phrasing_is_kept_and_no_ordinary_one_is_firm():
     for said in phrasings("tuning", "constraints"):
         assert said in sent(assemble([user(TASK), *chat(3), user(said), *chat(60, 3)], 1_500, query="Next?"))
     assert firm(phrasings("tuning", "ordinary")) == []
+
+
+def test_a_constraint_with_no_cue_outlasts_a_talkative_user():
+    unmarked = [
+        "Write the tests with pytest.",
+        "Log to stdout, the platform collects it from there.",
+        "第三方库能少则少。",
+    ]
+    assert firm(unmarked) == []
+    assert lost_in_chat(unmarked, phrasings("tuning", "ordinary"), codectx_trim("openai")) == []
+
+
+def test_doubtful_decisions_never_make_a_request_fail():
+    statement = user("The totals were wrong for many orders. " * 120)
+    explicit = [user(f"Never call helper_{number} there.") for number in range(50)]
+    doubtful = [user(f"{opening} widget_{number} there.") for number in range(150) for opening in ("Use", "We put")]
+    result = assemble([statement, *explicit, *doubtful, *chat(8)], 2_000)
+    assert codes(result) == ["decisions_left_out"]
+    assert all(each["content"] in sent(result) for each in (statement, *explicit))
 
 
 def test_too_many_decisions_fail_only_if_they_are_explicit():

@@ -4,6 +4,7 @@ import pytest
 
 from codectx import Assembler
 from codectx.cli import run as run_command
+from codectx.conversation.words import names_in
 from tests.conversation.histories import TASK, agent, assemble, codes, log, run, sent, user
 
 HISTORY = [user(TASK), *run(0, f"{log(0)}\nKeyError: 'vat_rate' at shop/tax.py line 41"), *agent(14, start=1)]
@@ -83,3 +84,8 @@ def test_stats_shows_layers_and_tools_and_saves_a_profile_that_takes_effect(tmp_
     recording.write_text("[1]")
     assert run_command(["stats", str(recording)]) == 2
     assert "run.json: Message 1" in capsys.readouterr().err
+
+
+def test_names_are_listed_as_they_would_be_used():
+    text = 'See https://example.org/docs/tax.html, or print("Total\\nAmount") in shop/cart.py at net_total.'
+    assert names_in(text) == ("https://example.org/docs/tax.html", "shop/cart.py", "net_total")

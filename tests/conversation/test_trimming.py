@@ -72,8 +72,8 @@ def test_a_file_read_with_nothing_relevant_keeps_its_head_and_tail():
 
 def test_a_diff_keeps_every_file_and_changes_before_context():
     context = "".join(f" unchanged line number {line}\n" for line in range(100))
-    diff = "".join(f"diff --git a/f{n}.py b/f{n}.py\n@@ -1,9 +1,9 @@\n{context}-old_{n}\n+new_{n}\n" for n in range(5))
-    text = trimmed(diff)
+    header = "diff --git a/{0} b/{0}\nindex 1a2b3c4..5d6e7f8 100644\n--- a/{0}\n+++ b/{0}\n@@ -1,9 +1,9 @@\n"
+    text = trimmed("".join(f"{header.format(f'f{n}.py')}{context}-old_{n}\n+new_{n}\n" for n in range(5)), budget=350)
     assert all(f"b/f{n}.py" in text and f"-old_{n}\n+new_{n}" in text for n in range(5))
 
 

@@ -1,0 +1,70 @@
+"""Under pressure, the lines that an agent is about to edit stay."""
+
+import pytest
+
+from codectx.conversation.actions import is_refusal
+from codectx.conversation.entries import Entry
+from tests.conversation.histories import TASK, assemble, run, sent, step, user
+
+
+def source(name, lines=60):
+    return [f"{name}_{line} = compute({line}, scale={line * 7})" for line in range(lines)]
+
+
+def read(name, lines=60, part=0):
+    listing = "\n".join(f"{number:6}\t{line}" for number, line in enumerate(source(f"{name}{part}", lines), 1))
+    return step([(f"read_{name}{part}", "read", {"path": f"{name}.py", "offset": part}, listing)])
+
+
+def edit(name, old, new, outcome="Done."):
+    return step([("edit", "edit", {"path": f"{name}.py", "old_str": old, "new_str": new}, outcome)])
+
+
+def test_the_latest_read_outweighs_earlier_ones_and_the_runs_since():
+    earlier = [message for name in "abcdef" for message in read(name, 40)]
+    text = sent(assemble([user(TASK), *earlier, *read("cart", 110), *run(1, "1 failed"), *run(2, "ok")], 3_000))
+    assert all(line in text for line in source("cart0", 110))
+
+
+@pytest.mark.parametrize(("outcome", "is_current"), [("Done.", False), ("ERROR:\nNo replacement was performed.", True)])
+def test_only_an_edit_that_worked_outdates_the_lines_that_it_quotes(outcome, is_current):
+    old = "\n".join(source("cart0")[20:30])
+    history = [user(TASK), *read("tax", 200), *read("cart"), *edit("cart", old, "pass", outcome)]
+    shown = assemble(history, 1_000).prompt["messages"][-3]["content"]
+    assert source("cart0")[19] in shown
+    assert (source("cart0")[25] in shown) == is_current
+
+
+def test_a_write_that_failed_supersedes_nothing():
+    write = step([("write", "write", {"path": "cart.py", "content": "pass"}, "Permission denied")])
+    history = [user(TASK), *read("tax"), *read("cart"), *write]
+    text = sent(assemble(history, assemble(history).tokens.used - 700))
+    assert all(line in text for line in source("cart0"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Your proposed edit has introduced new syntax error(s).", True),
+        ("<observation>\nThe old_str and new_str are the same. No changes were made.", True),
+        ("Could not find the exact text in cart.py", True),
+        ("替换失败：找不到原文", True),
+        ("Successfully replaced text in src/errors.py.", False),
+        ("The file error.py has been edited:\n  1\traise ValueError('invalid')", False),
+    ],
+)
+def test_a_refusal_is_told_from_a_name_or_code_with_the_same_words(text, expected):
+    assert is_refusal(Entry(id="result:1", role="tool", text=text)) == expected
+
+
+def test_many_edits_of_one_file_do_not_hide_another_that_the_user_names():
+    edits = [message for number in range(40) for message in edit("theme", f"a{number}", f"b{number}")]
+    history = [user(TASK), *read("footer", 20), *edits, user("Now make the footer dimmer.")]
+    assert source("footer0")[10] in sent(assemble(history, 1_200))
+
+
+def test_a_task_statement_too_long_to_stay_whole_keeps_a_fair_part():
+    statement = " ".join(f"Order {number} had a total that was unlike its invoice." for number in range(250))
+    reads = [message for part in range(25) for message in read("cart", part=part)]
+    result = assemble([user(statement), *reads], 4_000)
+    assert 800 < next(each.tokens for each in result.included if each.id == "message:1") < 2_400
