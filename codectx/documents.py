@@ -45,7 +45,7 @@ def read_toml(path: Path, what: str) -> Mapping[str, Any]:
     try:
         return _parsed_toml(data)
     except (ValueError, RecursionError) as fault:
-        message = f"The {what} {path} is not valid TOML: {_explained(fault, decode(data))}."
+        message = f"The {what} {path} is not valid TOML: {explained(fault, decode(data))}."
         raise CodectxError("invalid_file", message, {"path": str(path)}) from None
 
 
@@ -54,7 +54,7 @@ def read_json(path: str | Path, what: str) -> object:
     try:
         return json.loads(text)
     except ValueError as fault:
-        cause = f"is not valid JSON: {_explained(fault, text)}" if text.strip() else "is empty"
+        cause = f"is not valid JSON: {explained(fault, text)}" if text.strip() else "is empty"
         raise CodectxError("invalid_file", f"The {what} {path} {cause}.", {"path": str(path)}) from None
     except RecursionError:
         raise CodectxError("too_large", f"The {what} {path} nests too deeply.", {"path": str(path)}) from None
@@ -107,7 +107,7 @@ def _parsed_toml(data: bytes) -> dict[str, Any]:
     return tomllib.loads(decode(data))
 
 
-def _explained(fault: Exception, text: str) -> str:
+def explained(fault: Exception, text: str) -> str:
     """The parser's message, and its likely cause. The line itself is not quoted: it may hold a secret."""
     number = int(found[1]) if (found := _LINE_NUMBER.search(str(fault))) else 1
     line = "".join(text.split("\n", number)[number - 1 : number])

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from codectx.documents import explained
 from codectx.errors import CodectxError
 
 _NOT_SPACE = re.compile(r"\S")
@@ -34,5 +35,6 @@ def _json_values(text: str, origin: str) -> list[Any]:
         raise CodectxError("too_large", f"The history {origin} nests too deeply.", {"path": origin}) from None
     except ValueError as fault:
         details = {"path": origin, "line": getattr(fault, "lineno", None)}
-        raise CodectxError("invalid_history", f"The history {origin} is not valid JSON: {fault}.", details) from None
+        message = f"The history {origin} is not valid JSON: {explained(fault, text)}."
+        raise CodectxError("invalid_history", message, details) from None
     return values

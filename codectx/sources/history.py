@@ -15,6 +15,7 @@ from codectx.conversation.ladders import reference_to
 from codectx.conversation.layers import Place, is_users_own, task_start
 from codectx.conversation.reading import Conversation, read_conversation
 from codectx.conversation.repair import listed
+from codectx.conversation.repeats import without_repeats
 from codectx.conversation.settings import ConversationSettings
 from codectx.conversation.summaries import Condense
 from codectx.conversation.values import values_of
@@ -100,7 +101,8 @@ class History:
             held_back = 2 * held_back + excess
             binding = binding and structs.replace(binding, is_repeatable=False)
         job.warnings += _losses(fitted, is_bound=binding is not None)
-        return Held([each for each in candidates if each.id not in own] + self._held(own, fitted), fitted.entries)
+        others = without_repeats([each for each in candidates if each.id not in own], self._steps, fitted.sent)
+        return Held(others + self._held(own, fitted), fitted.entries)
 
     def _cost_around(self, fixed: Sequence[Choice]) -> int:
         """Fixed content, with whatever the format puts around a history that starts and ends as this one does."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from codectx import Assembler
 from codectx.conversation.actions import is_refusal
 from codectx.conversation.entries import Entry
 from tests.conversation.histories import TASK, assemble, run, sent, step, user
@@ -68,3 +69,18 @@ def test_a_task_statement_too_long_to_stay_whole_keeps_a_fair_part():
     reads = [message for part in range(25) for message in read("cart", part=part)]
     result = assemble([user(statement), *reads], 4_000)
     assert 800 < next(each.tokens for each in result.included if each.id == "message:1") < 2_400
+
+
+@pytest.mark.parametrize("numbering", ["{1}", "{0:6}\t{1}"])
+def test_code_that_a_read_shows_is_retrieved_only_once_it_has_changed(tmp_path, numbering):
+    code = "def checkout_total(prices):\n    total = sum(prices)\n\n    return total + 1\n"
+    (tmp_path / "cart.py").write_text(code)
+    listing = "\n".join(numbering.format(*each) for each in enumerate(code.split("\n"), 1))
+    history = [user(TASK), *step([("a", "read", {"path": "/workspace/cart.py"}, listing)])]
+    with Assembler(tmp_path) as assembler:
+        result = assembler.assemble(history=history, format="openai")
+        assert [(cut.id, cut.reason) for cut in result.cut] == [("cart.py::checkout_total", "duplicate")]
+        assert sent(result).count("total = sum(prices)") == 1
+        assert assembler.assemble(history=history, include=["cart.py::checkout_total"]).cut == ()
+        (tmp_path / "cart.py").write_text(code.replace("+ 1", "+ 10"))
+        assert "return total + 10" in sent(assembler.assemble(history=history, format="openai"))

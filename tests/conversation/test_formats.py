@@ -112,6 +112,8 @@ def test_an_array_json_lines_and_a_body_are_the_same_history():
     assert [messages_of(assemble(read_history(text, "h"))) for text in texts] == [history] * 3
     with pytest.raises(CodectxError, match=r"h\.jsonl is not valid JSON.*line 2"):
         read_history('{"role": "user"}\n{"role": }', "h.jsonl")
+    with pytest.raises(CodectxError, match="That line has a Markdown fence"):
+        read_history("```json\n[]\n```", "h.json")
 
 
 def test_a_whole_body_brings_its_system_prompt_and_tools():

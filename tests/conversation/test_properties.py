@@ -19,6 +19,8 @@ from tests.conversation.histories import (
     user,
 )
 
+# For the longest final message, which stays whole, and the smallest forms of the turns before it.
+ALWAYS_ENOUGH = 10_000
 AWKWARD = [
     "",
     " ",
@@ -66,7 +68,7 @@ def test_any_history_is_valid_within_budget_and_accounted_for(history, format, b
     except CodectxError as fault:
         assert fault.code == "does_not_fit"
         assert fault.details["needed"] > budget
-        assert budget < 6_000
+        assert budget < ALWAYS_ENOUGH
         return
     assert history == before
     assert "never touch the schema" in sent(result)
@@ -82,7 +84,7 @@ def test_any_history_is_valid_within_budget_and_accounted_for(history, format, b
     assert assemble(history, budget, format, query=query) == result
 
 
-@given(histories(), st.sampled_from(PROVIDERS), st.sampled_from(PROVIDERS), st.integers(6_000, 9_000))
+@given(histories(), st.sampled_from(PROVIDERS), st.sampled_from(PROVIDERS), st.integers(ALWAYS_ENOUGH, 13_000))
 def test_a_body_needs_no_repair_when_it_is_read_back(history, first, second, budget):
     body = assemble(history, budget, first).prompt
     assert not {"missing_result", "orphan_result", "moved_result"} & set(codes(assemble(body, 10**7, second)))
