@@ -63,6 +63,8 @@ _CPP_REWRITES = (
     (rf"(?=[A-Z])(?<![\w#])(?<!define ){_MACRO}(?:\(\"\w*+\"\))?{_BEFORE_DECLARATION}", ""),
     (rf"(?=[A-Z])(?:(?<=\) )|(?<=\) const )){_MACRO}(?=\s*+(?:[{{:]|->))", ""),
 )
+# The grammar loses a member that has an attribute and follows an `#else`.
+_CSHARP_REWRITES = ((r"^[ \t]*+#else(?=\s++\[)", ""),)
 # A macro that wraps whole items, as `cfg_io! { pub fn ... }` does, reads well as an extern block.
 _RUST_ITEM = r"#!?\[|//|cfg_|(?:pub|(?:async |unsafe )?(?:fn|impl)|use|mod|struct|enum|trait|const|type)\b"
 _RUST_REWRITES = ((rf"\n[ ]*+(?!select|quote)\w{{5,}}+!(?= \{{\n\s*+(?:{_RUST_ITEM}))", "\nextern"),)
@@ -85,7 +87,7 @@ LANGUAGES = (
     Language("c", "c", ".c .h", _C_TESTS, queries="c c_types", self_words="", rewrites=_C_REWRITES),
     Language("cpp", "c", ".cc .cpp .cxx .c++ .h .hh .hpp .hxx .inl .ipp .tpp .cu .cuh", _C_TESTS,
              queries="c cpp c_types", claims=_CPP_TEXT, rewrites=_CPP_REWRITES),
-    Language("csharp", "csharp", ".cs", _CLASS_TESTS, "tree_sitter_c_sharp:language"),
+    Language("csharp", "csharp", ".cs", _CLASS_TESTS, "tree_sitter_c_sharp:language", rewrites=_CSHARP_REWRITES),
     Language("ruby", "ruby", ".rb .rake .gemspec Rakefile", r"test_|.*_(?:spec|test)\.rb$",
              self_words="self", interpreters="ruby"),
     Language("php", "php", ".php .phtml", _CLASS_TESTS, "tree_sitter_php:language_php",

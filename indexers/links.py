@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from indexers.postings import Scores, is_among
 from indexers.records import REFERENCE, REFERENCE_KINDS, Table
+from indexers.segments import FAMILIES
 from indexers.snapshot import Snapshot
 from indexers.symbols import Kind
 from indexers.terms import Field, Rows, Terms, hash_name, name_terms
 
 _WORD = re.compile(r"\w+")
 _SELF, _BARE, _EXPRESSION = hash_name("self"), hash_name(""), hash_name("?")
+_GO = FAMILIES.index("go")
 _BASE = REFERENCE_KINDS.index("base")
 # A reference that fits more definitions than this equally well is left unresolved.
 _MOST_MEANINGS = 3
@@ -140,7 +142,25 @@ def _fit(snapshot: Snapshot, sources: Rows, receivers: Terms, targets: Rows) -> 
         (is_member & (local | owner_imported), 0.6),
         (module_imported | same_folder, 0.5),
     ]
+    if (is_go := (here["family"] == _GO) & (there["family"] == _GO)).any():
+        # A package is a folder. Its functions are reached bare from inside, and by its name from outside.
+        packages = _folder_names(snapshot, target_files)
+        qualified = is_among(_pairs(files, receivers), imports) & ~bare
+        # The top folder's package may have any name, and an import may rename any other.
+        reachable = (packages == _BARE) | is_among(_pairs(files, packages), imports)
+        rules[1:1] = [
+            (is_go & is_member & qualified, 0.0),
+            (is_go & ~is_member & bare, 0.94 * same_folder),
+            (is_go & ~is_member & qualified & (receivers == packages), 0.95 * ~same_folder),
+            (is_go & ~is_member, 0.5 * (qualified & reachable & ~same_folder)),
+        ]
     return np.select([holds for holds, _ in rules], [fit for _, fit in rules], 0.3)
+
+
+def _folder_names(snapshot: Snapshot, files: Rows) -> Terms:
+    distinct, places = np.unique(files, return_inverse=True)
+    folders = (snapshot.paths[file].rpartition("/")[0].rpartition("/")[2] for file in distinct.tolist())
+    return name_terms(folders, Field.TEXT)[places]
 
 
 def _pairs(numbers: Rows, names: Terms) -> NDArray[np.int64]:

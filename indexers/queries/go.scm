@@ -7,7 +7,7 @@
 (type_alias name: (_) @name) @type
 (var_spec name: (identifier) @name value: (expression_list . (func_literal body: (_) @body))) @function
 (const_spec . name: (identifier) @name) @variable
-(var_spec . name: (identifier) @name) @variable
+((var_spec . name: (identifier) @name) @variable (#not-eq? @name "_"))
 
 (comment) @comment
 (import_declaration) @import

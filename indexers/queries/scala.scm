@@ -2,6 +2,7 @@
 (function_declaration name: (_) @name) @function
 (class_definition name: (_) @name body: (_)? @body) @class
 (object_definition name: (_) @name body: (_)? @body) @class
+(package_object name: (_) @name body: (_)? @body) @class
 (given_definition name: (_) @name body: (_)? @body) @class
 (trait_definition name: (_) @name body: (_)? @body) @type
 (enum_definition name: (_) @name body: (_)? @body) @type
@@ -11,6 +12,9 @@
 ((call_expression function: (call_expression function: (identifier) @_runner arguments: (arguments . (string) @name))
   arguments: (block) @body) @function
   (#any-of? @_runner "test" "it"))
+((infix_expression left: (call_expression function: (identifier) @_runner arguments: (arguments . (string) @name))
+  right: (block) @body) @function
+  (#eq? @_runner "test"))
 
 [(comment) (block_comment)] @comment
 (annotation) @attribute
