@@ -50,6 +50,8 @@ def code_candidates(
         _offer_ranked(
             snapshot, offers, ranking, count, _excluded_rows(locator, ranking.rows, request.exclude, is_excluded)
         )
+        if not query.strip():
+            _reword_reasons(offers)
     elif not requested:
         offer_overview(snapshot, offers, count)
     editing.offer(offers)
@@ -77,6 +79,12 @@ def _offer_ranked(snapshot: Snapshot, offers: Offers, ranking: Ranking, count: i
         ranking.rows[places].tolist(), ranking.values[places].tolist(), ranking.reasons(places), strict=True
     ):
         offers[row] = Offer(value=value, why=why)
+
+
+def _reword_reasons(offers: Offers) -> None:
+    """What was searched for is the user's code, so nothing was named in a query."""
+    for offer in offers.values():
+        offer.why = tuple(reason.replace("query", "code in hand") for reason in offer.why)
 
 
 def _likely_chosen(snapshot: Snapshot, offers: Offers, job: Job, room: int) -> Rows:

@@ -21,6 +21,9 @@ _CLASSES_OPENED = 5
 _MOST_DEPS = 300
 
 _CALLER_CHANCE = 0.5
+# A refactor changes the interface of what the user points at. The code around that mostly changes within.
+_NAMED = frozenset({"name in query", "focus", "asked for by id", "uncommitted change"})
+_UNNAMED_WEIGHT = 0.2
 _MOST_TARGETS = 12
 _MOST_CALLERS = 200
 
@@ -51,23 +54,24 @@ def offer_callees(snapshot: Snapshot, offers: Offers, chosen: Rows, wanted: str)
 
 
 def offer_callers(snapshot: Snapshot, offers: Offers, chosen: Rows) -> None:
-    """Call sites, subclasses and overriding methods of the likeliest symbols."""
+    """Call sites, subclasses and overriding methods of the likeliest symbols, and first of those that are named."""
     targets: dict[int, float] = {}
+    named = {row for row in chosen.tolist() if not _NAMED.isdisjoint(offers[row].why)}
+    surest = max((offers[row].value for row in named), default=1)
     for row, back in zip(chosen.tolist(), snapshot.symbols(chosen)["first"].tolist(), strict=True):
-        targets[row - back] = max(targets.get(row - back, 0), offers[row].value)
+        weight = 1 / surest if row in named or not named else _UNNAMED_WEIGHT
+        targets[row - back] = max(targets.get(row - back, 0), weight * offers[row].value)
     likeliest = np.array(sorted(targets, key=targets.__getitem__, reverse=True)[:_MOST_TARGETS], np.intp)
     likeliest = likeliest[snapshot.symbols(likeliest)["name"] != 0]
     names, sent = _names(snapshot, likeliest), set(chosen.tolist())
     for row, target, certainty, relation in [*_callers(snapshot, likeliest), *_overrides(snapshot, likeliest)]:
-        if row in sent and row != target:
-            offers.raise_value(row, _CALLER_CHANCE * targets[target] * certainty, f"{relation} {names[target]}")
-        elif row != target:
-            line = _line_naming(snapshot, row, names[target].rpartition(".")[2])
-            offer = offers.raise_value(
-                row, _CALLER_CHANCE * targets[target] * certainty, f"{relation} {names[target]}", line
-            )
-            if offer.standing == "ordinary":
-                offer.bucket = "deps"
+        if row == target:
+            continue
+        offer = offers.raise_value(row, _CALLER_CHANCE * targets[target] * certainty, f"{relation} {names[target]}")
+        if row not in named:
+            offer.lines += _lines_naming(snapshot, row, names[target].rpartition(".")[2])
+        if row not in sent and offer.standing == "ordinary":
+            offer.bucket = "deps"
 
 
 def users_of(snapshot: Snapshot, rows: Rows, role: str) -> Rows:
@@ -116,8 +120,10 @@ def _names(snapshot: Snapshot, rows: Rows) -> dict[int, str]:
     return {row: re.split("[#~]", label)[0] for row, label in zip(rows.tolist(), snapshot.labels(rows), strict=True)}
 
 
-def _line_naming(snapshot: Snapshot, row: int, name: str) -> int:
+def _lines_naming(snapshot: Snapshot, row: int, name: str) -> tuple[int, ...]:
+    """The symbol's lines that hold the name as a whole word, outside its docstring."""
     file, symbol = int(snapshot.file_of[row]), snapshot.symbols(np.array([row]))[0]
     text = snapshot.details([file])[file].text[symbol["text_start"] : symbol["text_end"]]
-    # The last mention is in the code, where the first may be in the docstring.
-    return int(symbol["start"]) + text.count("\n", 0, max(text.rfind(name), 0))
+    word, doc = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)"), range(symbol["doc_start"], symbol["doc_end"] + 1)
+    numbered = enumerate(text.split("\n"), int(symbol["start"]))
+    return tuple(number for number, line in numbered if name in line and number not in doc and word.search(line))

@@ -87,7 +87,7 @@ class Editing:
             return
         firsts = rows - self._snapshot.symbols(rows)["first"]
         selected = {*self._rows_within(file, [span]).tolist(), *rows[firsts == firsts[cursor - rows[0]]].tolist()}
-        offers.raise_value(cursor, 1.0, "focus").line = span[0]
+        offers.raise_value(cursor, 1.0, "focus", span[0])
         for row in rows.tolist():
             # The square keeps what is shown of a long selection in one piece.
             nearness = 1 / max(1, abs(row - cursor))

@@ -1,16 +1,18 @@
 """Turns offers into candidates: cuts each symbol's forms out of its file, and counts them."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from codectx.budget.candidates import Candidate, CutReason, Form, Overhead, Passage
+from codectx.budget.candidates import Candidate, CutReason, Form, Overhead, Passage, Span
 from codectx.counting import TokenCounter
 from codectx.render.context import context_overhead, gap_mark
 from codectx.render.markup import Markup
 from codectx.sources.offers import Offer, Offers
 from indexers.snapshot import Snapshot
+from indexers.symbols import Kind
 
 # Of the real fixes to a symbol, the share that a reader could make from each smaller form.
 _SIGNATURE_SHARE = 0.01
@@ -22,6 +24,10 @@ _WINDOW_SHARES = {1: 0.6, 4: 0.8, 10: 0.9}
 _SHORTEST_DOC_LEFT_OUT = 2
 # Shorter texts, such as `pass`, repeat by chance.
 _SHORTEST_DUPLICATE = 200
+# In lines. A Kotlin or Scala class has its constructor in its header, which can cost more than any of its methods.
+_LONGEST_CLASS_HEADER = 6
+# Its name is on its last line.
+_BARE_TYPEDEF = re.compile(r"\s*typedef\s+\w+\s*\{\s*")
 
 _Draft = tuple[str, float, tuple[Passage, ...]]
 
@@ -41,6 +47,7 @@ class _Symbol(NamedTuple):
     doc_end: int
     first: int
     owner: int
+    kind: int
 
 
 def candidates_for(
@@ -104,19 +111,36 @@ def _drafts(symbol: _Symbol, text: str, offer: Offer) -> list[_Draft]:
         return (Passage(start, end, shown, symbol.blank_after * (end == symbol.end)),) if start <= end else ()
 
     drafts: list[_Draft] = []
-    if offer.line:
-        line, header_end = min(max(offer.line, symbol.start), symbol.end), symbol.signature_end
+    if offer.lines:
         for reach, share in _WINDOW_SHARES.items():
-            start, end = max(symbol.start, line - reach), min(symbol.end, line + reach)
-            header = passage(symbol.signature_start, min(header_end, start - 1)) if header_end else ()
-            drafts.append(("excerpt", share, header + passage(start, end)))
+            windows = _windows(symbol, offer.lines, reach)
+            drafts.append(("excerpt", share, tuple(each for window in windows for each in passage(*window))))
     else:
         if symbol.signature_start and max(offer.value * _SIGNATURE_SHARE, offer.signature_value) >= _LEAST_WORTH:
-            drafts.append(("signature", _SIGNATURE_SHARE, (_signature(symbol, lines),)))
+            header = _signature(symbol, lines)
+            named_below = symbol.kind == Kind.TYPE and _BARE_TYPEDEF.fullmatch(header.text) and header.end < symbol.end
+            closing = passage(symbol.end, symbol.end) if named_below else ()
+            drafts.append(("signature", _SIGNATURE_SHARE, (header, *closing)))
         if symbol.doc_end - symbol.doc_start + 1 >= _SHORTEST_DOC_LEFT_OUT:
             code = passage(symbol.start, symbol.doc_start - 1) + passage(symbol.doc_end + 1, symbol.end)
             drafts.append(("excerpt", _WITHOUT_DOC_SHARE, code))
     return [*(draft for draft in drafts if draft[2]), ("full", 1.0, (whole,))]
+
+
+def _windows(symbol: _Symbol, lines: tuple[int, ...], reach: int) -> list[Span]:
+    """The signature and what is within reach of each line, in order, and joined where they touch."""
+    spans = [(symbol.signature_start, symbol.signature_end)] if symbol.signature_start else []
+    for line in (min(max(line, symbol.start), symbol.end) for line in lines):
+        # The last lines of the comment above a definition make no sense alone.
+        top = symbol.signature_start if 0 < symbol.signature_start <= line else symbol.start
+        spans.append((max(top, line - reach), min(symbol.end, line + reach)))
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1] + 1:
+            joined[-1] = (joined[-1][0], max(joined[-1][1], end))
+        else:
+            joined.append((start, end))
+    return joined
 
 
 def _signature(symbol: _Symbol, lines: list[str]) -> Passage:
@@ -125,6 +149,13 @@ def _signature(symbol: _Symbol, lines: list[str]) -> Passage:
         header[-1] = f"{header[-1][: symbol.body_column].rstrip()} …"
     blank_after = symbol.blank_after * (symbol.signature_end == symbol.end)
     return Passage(symbol.signature_start, symbol.signature_end, "\n".join(header), blank_after, symbol.body_column > 0)
+
+
+def _header(symbol: _Symbol, lines: list[str]) -> Passage:
+    """What stands above a member or a later part."""
+    if symbol.kind == Kind.CLASS and symbol.signature_end - symbol.signature_start >= _LONGEST_CLASS_HEADER:
+        return Passage(symbol.signature_start, symbol.signature_start, lines[symbol.signature_start - symbol.start])
+    return _signature(symbol, lines)
 
 
 def _as_sent(passages: tuple[Passage, ...]) -> str:
@@ -152,7 +183,7 @@ def _overheads(
     files = dict(zip([*rows, *outer], snapshot.file_of[[*rows, *outer]].tolist(), strict=True))
     details = snapshot.details(set(files.values()))
     headers = {
-        row: (_signature(each, details[files[row]].text[each.text_start : each.text_end].split("\n")),)
+        row: (_header(each, details[files[row]].text[each.text_start : each.text_end].split("\n")),)
         for row, each in zip(outer, _symbols(snapshot, outer), strict=True)
         if each.signature_start
     }

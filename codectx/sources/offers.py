@@ -15,18 +15,18 @@ class Offer(Struct):
     """How likely its signature is to matter, apart from that."""
     why: tuple[str, ...] = ()
     standing: Standing = "ordinary"
-    line: int = 0
-    """The line that an excerpt must show: a cursor, an error, a call."""
+    lines: tuple[int, ...] = ()
+    """The lines that an excerpt must show: a cursor, errors, calls."""
 
 
 class Offers(dict[int, Offer]):
     """By row."""
 
-    def raise_value(self, row: int, chance: float, why: str, line: int = 0) -> Offer:
+    def raise_value(self, row: int, chance: float, why: str, *lines: int) -> Offer:
         """Add an independent reason why a symbol may matter."""
         offer = self.setdefault(row, Offer())
         offer.value += chance * (1 - offer.value)
-        offer.line = offer.line or line
+        offer.lines += lines
         if why not in offer.why:
             offer.why = (why, *offer.why)
         return offer
