@@ -62,18 +62,21 @@ def recall(halves: Halves) -> None:
 
 
 def planted(halves: Halves) -> None:
-    _row("Phrasings", "Count", *(f"Kept: {method}" for method in _methods()), "Found firm", "False alarms")
+    _row("Half", "Method", "Phrasings", "Kept in a recording", "Kept in a chat")
     for name, half in halves.items():
         said, ordinary = (constraints.phrasings(name, kind) for kind in ("constraints", "ordinary"))
-        lost = [constraints.lost(said, half, trimmer_for("openai")) for trimmer_for in _methods().values()]
-        alarms = f"{len(constraints.firm(ordinary))} of {len(ordinary)}"
-        _row(
-            name,
-            len(said),
-            *(1 - len(each) / len(said) / 2 for each in lost),
-            len(constraints.firm(said)) / len(said),
-            alarms,
-        )
+        for method, trimmer_for in _methods().items():
+            trim = trimmer_for("openai")
+            in_recordings = 1 - len(constraints.lost(said, half, trim)) / len(said) / 2
+            in_chat = 1 - len(constraints.lost_in_chat(said, ordinary, trim)) / len(said)
+            _row(name, method, len(said), in_recordings, in_chat)
+
+
+def cues(halves: Halves) -> None:
+    _row("Half", "Constraints found firm", "Ordinary sentences", "Of those, found firm")
+    for name in halves:
+        said, ordinary = (constraints.phrasings(name, kind) for kind in ("constraints", "ordinary"))
+        _row(name, len(constraints.firm(said)) / len(said), len(ordinary), len(constraints.firm(ordinary)))
 
 
 def caching(halves: Halves) -> None:
@@ -166,7 +169,7 @@ def _row(*cells: object) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (validity, recall, planted, caching, speed)}
+    parts = {part.__name__: part for part in (validity, recall, planted, cues, caching, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")

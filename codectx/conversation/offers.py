@@ -56,7 +56,7 @@ def offers_for(steps: Sequence[Step], terms: Terms) -> list[Offer]:
     entries = [entry for step in reversed(steps) for entry in reversed(step.entries) if entry.id in places]
     whole = whole_words(entries, places, terms.query, terms.room, terms.cost)
     live = {each.id: places[each.id] for each in entries if places[each.id].layer in ("recent", *PINS)}
-    attention = attention_of(steps, terms.query)
+    attention = attention_of(steps, places, terms.query)
     fields = fields_of(steps, {name: place for name, place in live.items() if name not in whole}, attention)
     wanted = frozenset(attention)
     first = _whole_results(entries, terms)

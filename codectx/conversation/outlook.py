@@ -21,7 +21,7 @@ _WRITTEN_WORTH = 0.7
 _PROSE_WORTH = 0.03
 _USERS_WORTH = 0.5
 # A task statement or a plan that is too long to stay whole does not fade, or it would shrink to its first sentence.
-_PIN_WORTH = 2.0
+_PIN_WORTH = 4.0
 _NEWEST_BONUS = 2.0
 # An agent edits what it looked at last, however many tests it has run since. The bonus fades with each later view.
 _LATEST_VIEW_BONUS = 3.0
@@ -35,9 +35,11 @@ _SIZE_POWER = 0.5
 _MATCH_POWER = 0.4
 _ATTENTION_STEPS = 6
 _ATTENTION_FADING = 0.6
+_PIN_ATTENTION = 0.6
 # A plain word says less than an identifier about which lines are meant.
 _PLAIN_WORD = 0.3
 _LONGEST_ATTENDED = 4_000
+_LONGEST_THOUGHT = 1_000
 # A shorter line, such as a closing bracket, is the same in many places.
 _SHORTEST_DISTINCT = 10
 _OUTDATED = 0.05
@@ -50,12 +52,13 @@ class _Text(Struct):
     argument: str | None = None
 
 
-def attention_of(steps: Sequence[Step], query: str) -> dict[str, float]:
-    """The terms that the query and the latest messages are about, from 0 to 1."""
+def attention_of(steps: Sequence[Step], places: Mapping[str, Place], query: str) -> dict[str, float]:
+    """The terms that the query, the latest messages and the task are about, from 0 to 1."""
     attention = dict(_terms(query))
-    for back, step in enumerate(reversed(steps[-_ATTENTION_STEPS:])):
-        fading = _ATTENTION_FADING**back
-        for term, weight in _terms_said(step.message).items():
+    for back, step in enumerate(reversed(steps)):
+        is_pin = places[step.message.id].layer in PINS
+        fading = max(_ATTENTION_FADING**back * (back < _ATTENTION_STEPS), _PIN_ATTENTION * is_pin)
+        for term, weight in _terms_said(step.message).items() if fading else ():
             attention[term] = max(attention.get(term, 0.0), weight * fading)
     return attention
 
@@ -178,7 +181,9 @@ def _lines_replaced(action: Action) -> set[str]:
 @memoized
 def _terms_said(message: Entry) -> Mapping[str, float]:
     said = [text for _, text in arguments_of(message) if len(text) <= SHORT_ARGUMENT]
-    return _terms("\n".join([*said, message.text]))
+    # A model that thinks first may say nothing else of what it is after. The end of a thought is its conclusion.
+    thoughts = [str(block.get("thinking", ""))[-_LONGEST_THOUGHT:] for block in message.reasoning]
+    return _terms("\n".join([*said, message.text, *thoughts]))
 
 
 @memoized

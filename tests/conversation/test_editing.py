@@ -5,7 +5,7 @@ import pytest
 from codectx import Assembler
 from codectx.conversation.actions import is_refusal
 from codectx.conversation.entries import Entry
-from tests.conversation.histories import TASK, assemble, run, sent, step, user
+from tests.conversation.histories import TASK, agent, assemble, run, sent, step, user
 
 
 def source(name, lines=60):
@@ -84,3 +84,13 @@ def test_code_that_a_read_shows_is_retrieved_only_once_it_has_changed(tmp_path, 
         assert assembler.assemble(history=history, include=["cart.py::checkout_total"]).cut == ()
         (tmp_path / "cart.py").write_text(code.replace("+ 1", "+ 10"))
         assert "return total + 10" in sent(assembler.assemble(history=history, format="openai"))
+
+
+@pytest.mark.parametrize("said_in", ["task", "thought"])
+def test_a_long_read_keeps_what_the_task_or_a_thought_names(said_in):
+    cue, wanted = "The fault is in apply_coupon.", "rebate = apply_coupon(cart)"
+    code = "\n".join([*source("a", 300), wanted, *source("b", 300)])
+    call = ("read", "read", {"path": "cart.py"}, code)
+    history = [user(f"{TASK} {cue * (said_in == 'task')}"), *agent(12, "anthropic", start=1)]
+    history += step([call], "anthropic", thought=cue * (said_in == "thought"))
+    assert wanted in sent(assemble(history, 1_500, "anthropic"))
