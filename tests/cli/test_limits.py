@@ -3,9 +3,13 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from codectx import Assembler
 from codectx.cli import run
 from codectx.counting import counter_for
+from tests.conversation.histories import FORMATS, sent
 
 
 @pytest.fixture
@@ -17,14 +21,25 @@ def assemble(repo, capfd):
     return result
 
 
-@pytest.mark.parametrize("prompt_format", ["markdown", "xml"])
-def test_many_small_functions_fit_every_budget(assemble, repo, prompt_format):
+def test_many_small_functions_fit_every_budget(repo):
     functions = (f'def price_{n}(item):\n    return item.price < {n} or "<|endoftext|>"\n\n' for n in range(200))
     (repo / "prices.py").write_text("".join(functions))
-    for budget in (*range(256, 4096, 431), 4096):
-        result = assemble("item price", "--budget", budget, "--format", prompt_format)
-        assert "<|endoftext|>" in result["prompt"]
-        assert counter_for().count(result["prompt"]) == result["tokens"]["used"] <= budget
+    count = counter_for().count
+
+    @given(st.integers(256, 4096), st.sampled_from(FORMATS))
+    def check(budget, prompt_format):
+        result = assembler.assemble("item price", budget=budget, format=prompt_format)
+        assert "<|endoftext|>" in sent(result)
+        assert count(sent(result)) <= result.tokens.used <= budget
+        if isinstance(result.prompt, str):
+            assert count(result.prompt) == result.tokens.used
+        elif prompt_format == "openai":
+            # OpenAI's cookbook: three tokens a message, and three to start the reply.
+            messages = result.prompt["messages"]
+            assert 3 + sum(3 + count(each["role"]) + count(each["content"]) for each in messages) == result.tokens.used
+
+    with Assembler(repo) as assembler:
+        check()
 
 
 def test_a_huge_selection_is_shortened_and_the_question_is_whole(assemble, repo):

@@ -41,6 +41,9 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding, comment, line_end)
         "~{<:Ky2;S{#,NpJ)l6HK!#~}",
         "\x1b[31mred\x1b[0m",
         "GIF89a é",
+        "import os\0\n",
+        "s = 'é\0'\n",
+        "# 计算购物车的总价\0\nx = 1\0\n",
     ],
     ids=lambda text: ascii(text[-20:]),
 )

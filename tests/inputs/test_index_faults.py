@@ -1,8 +1,11 @@
 """A fault in the index costs time, never an answer or a lesson."""
 
+import ctypes
+import os
 import random
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -14,6 +17,8 @@ from tests.inputs.shop import QUERY, ask, codes, printed_by, start
 
 # Where an SQLite file keeps the least version that may write to it, and the format of its schema.
 WRITE_VERSION, SCHEMA_FORMAT = 18, 47
+# From Linux's prctl.h and capability.h.
+PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH = 24, 1, 2
 
 
 def patched(data, at, new):
@@ -79,6 +84,30 @@ def test_a_cache_folder_that_cannot_be_made_is_served_from_memory(repo, home, no
     (home / "cache").unlink()
     assert in_memory.prompt == ask(repo, "what does a buyer pay").prompt
     assert codes(in_memory) == ["index_in_memory"]
+
+
+def obey_permissions():
+    """They don't bind the superuser, until it gives up these rights."""
+    for right in (CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH) if os.geteuid() == 0 else ():
+        assert ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, right, 0, 0, 0) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="drops a Linux capability")
+def test_a_read_only_index_is_served_from_memory_and_unreadable_files_are_listed(repo):
+    ask(repo)
+    write(repo, {"shop/tax.py": "def rate_for(country):\n    return 2\n", "shut.py": "x = 1\n", "shut/a.py": "x = 1\n"})
+    modes = {repo / "shut.py": 0, repo / "shut": 0} | dict.fromkeys(
+        [*folder_for(repo).iterdir(), folder_for(repo)], 0o500
+    )
+    for path, mode in modes.items():
+        path.chmod(mode)
+    result = printed_by(start("assemble", QUERY, cwd=repo, preexec_fn=obey_permissions))
+    skipped = printed_by(start("index", cwd=repo, preexec_fn=obey_permissions))["skipped"]
+    for path in modes:
+        path.chmod(0o700)
+    assert "return 2" in result["prompt"]
+    assert [each["code"] for each in result["warnings"]] == ["index_in_memory"]
+    assert {each["path"]: each["reason"] for each in skipped} == {"shut.py": "unreadable", "shut": "unreadable"}
 
 
 def fill(root, files):
