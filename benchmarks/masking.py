@@ -1,9 +1,14 @@
 """Times secret masking on checkouts, and lists what it masks so that false alarms can be counted.
 
-python -m benchmarks.masking CHECKOUT... [--show]
+python -m benchmarks.masking CHECKOUT... [--show | --share]
 """
 
 import argparse
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -26,11 +31,43 @@ def _load_scanner() -> float:
     return time.process_time() - started
 
 
+def _masking_seconds(root: Path) -> float:
+    texts = _texts(root)
+    started = time.process_time()
+    for path, text in texts.items():
+        mask(text, path)
+    return time.process_time() - started
+
+
+def _first_index_seconds(root: Path) -> float:
+    with tempfile.TemporaryDirectory() as home:
+        command = [sys.executable, "-m", "codectx", "index", "--no-vectors", "--repo", str(root)]
+        before = os.times()
+        subprocess.run(command, env=os.environ | {"CODECTX_HOME": home}, capture_output=True, check=True)
+        after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def _print_shares(roots: list[Path]) -> None:
+    """On one core an index has one worker, which loads the scanner at most once, as a fresh process does."""
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    print("| Repository | First index, CPU seconds | Of which masking | Masking adds |\n|---|--:|--:|--:|")
+    for root in roots:
+        with multiprocessing.get_context("spawn").Pool(1) as fresh:
+            masking = fresh.apply(_masking_seconds, (root,))
+        whole = _first_index_seconds(root)
+        print(f"| {root.name} | {whole:.1f} | {masking:.2f} | {masking / (whole - masking):.0%} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkouts", nargs="+", type=Path)
     parser.add_argument("--show", action="store_true", help="print each masked line as it was, secret included")
+    parser.add_argument("--share", action="store_true", help="print what masking adds to a first index (Linux)")
     arguments = parser.parse_args()
+    if arguments.share:
+        _print_shares(arguments.checkouts)
+        return
     print(f"Loading the scanner: {_load_scanner():.2f} CPU seconds\n")
     print("| Repository | Files | Lines | MB | CPU seconds | Masked |\n|---|--:|--:|--:|--:|--:|")
     shown = []
