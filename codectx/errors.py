@@ -32,5 +32,5 @@ def nearest(name: str, known: Iterable[str], cutoff: float = 0.5) -> str | None:
 
 def not_found(code: str, what: str, name: str, suggestion: str | None) -> CodectxError:
     """An error for a name that does not exist, which offers the nearest one."""
-    hint = f" Did you mean {suggestion!r}?" if suggestion else ""
+    hint = f" Did you mean {suggestion[:300]!r}?" if suggestion else ""
     return CodectxError(code, f"There is no {what} {name[:300]!r}.{hint}", {"name": name[:300], "nearest": suggestion})

@@ -88,7 +88,8 @@ def _unclosed_lines(tree: Tree, source: bytes) -> Iterator[int]:
     expected: list[tuple[str, int, int]] = []
     for token in _punctuation(tree):
         row, column = token.start_point
-        if token.type[0] in ")]}":
+        # Go's grammar has a token for a zero byte, whose type is empty.
+        if token.type.startswith((")", "]", "}")):
             # A closer that starts its line belongs to no opener indented further than itself.
             limit = column if column == indents[row] else len(source)
             while expected and (expected[-1][0] != token.type[0] or expected[-1][2] > limit):
@@ -96,7 +97,7 @@ def _unclosed_lines(tree: Tree, source: bytes) -> Iterator[int]:
             if expected:
                 # The rest of a continuation line counts as indented like the line that it continues.
                 indents[row] = min(indents[row], expected.pop()[2])
-        elif closer := _CLOSERS.get(token.type[-1]):
+        elif closer := _CLOSERS.get(token.type[-1:]):
             expected.append((closer, row, indents[row]))
     yield from (row for _, row, _ in expected)
 

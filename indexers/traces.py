@@ -113,7 +113,8 @@ _MADE_UP_NAME = re.compile(r"lambda|anonfun|anonymous|closure|module|\w+comp|gen
 
 def frames_in(text: str) -> list[Frame]:
     """Every place that the text points to, in the text's order."""
-    text = _COLOUR.sub("", text).replace("\r\n", "\n")
+    # A trace copied from a web page or a chat has no-break spaces.
+    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\u00a0", " ")
     found: dict[int, tuple[_Format, re.Match[str]]] = {}
     for form in _FORMATS:
         if form.clue in text:
@@ -167,5 +168,5 @@ def _names_a_file(path: str) -> bool:
 def _own_name(function: str) -> str:
     names = re.findall(r"(?<!\w)[^\W\d]\w*[?!]?", _ARGUMENTS.sub("", function))
     if function.endswith(("<init>", "<clinit>")):
-        names.pop()
+        del names[-1:]
     return next((name for name in reversed(names) if not _MADE_UP_NAME.fullmatch(name)), "")

@@ -160,6 +160,7 @@ def test_a_damaged_file_keeps_its_definitions_and_is_searchable(tmp_path, damage
         r'File "C:\proj\pkg\a.py", line 6, in inner',
         r'File "c:\\Users\\Zoë M\\proj\\pkg\\a.py", line 6, in inner',
         'File "/srv/app/pkg/a.py", line 6, in inner',
+        'File "/srv/app/pkg/a.py", line 6, in inner'.replace(" ", "\u00a0"),
         "./pkg/a.py:6:5: error: wrong",
     ],
 )

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from codectx import Assembler, CodectxError
@@ -92,6 +92,7 @@ values = json_values | st.lists(targets | documents, max_size=2) | made_of("20",
 
 def test_any_request_gives_a_result_or_our_own_error(tmp_path):
     @given(requests, st.dictionaries(st.sampled_from(KEYS), values, max_size=1), targets)
+    @example({"buffers": {"9" * 4400: "x = 1"}}, {}, "1")
     def check(request, damage, item_id):
         try:
             result = assembler.assemble(**request | damage)
@@ -106,6 +107,7 @@ def test_any_request_gives_a_result_or_our_own_error(tmp_path):
 
 
 @given(traces)
+@example("a.rb:1:in `(<init>'")
 def test_any_query_and_its_traces_are_read(text):
     query = read_query(text)
     assert all(frame.path and "\\" not in frame.path and frame.depth >= 0 for frame in query.frames)
@@ -152,6 +154,7 @@ def damaged_files(draw):
 
 
 @given(damaged_files())
+@example(("cart.go", b"{\0\n" + SOURCES["cart.go"].encode()))
 def test_every_line_of_any_file_is_in_one_symbol(file):
     record = record_of(*file)
     lines, labels = record.detail.text.split("\n"), record.detail.labels
