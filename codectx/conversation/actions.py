@@ -8,7 +8,7 @@ from msgspec import Struct
 from codectx.conversation.entries import Call, Entry, Json, to_json
 from codectx.conversation.memo import memoized
 
-Kind = Literal["read", "edit", "write", "search", "snapshot", "plan", "other"]
+Kind = Literal["read", "edit", "write", "undo", "search", "snapshot", "plan", "other"]
 
 OLD_TEXT_KEYS = ("old_str", "old_string", "oldText", "old_text", "oldString", "search", "old")
 NEW_TEXT_KEYS = (
@@ -19,13 +19,20 @@ _PATH_KEYS = ("path", "file_path", "filePath", "filename", "file_name", "file", 
 _RANGE_KEYS = ("view_range", "offset", "limit", "line_number", "start_line", "end_line", "line", "start", "end")
 _VERBS: dict[Kind, re.Pattern[str]] = {
     "plan": re.compile("todo|plan"),
+    "undo": re.compile("undo|revert"),
     "edit": re.compile("edit|replace|patch|insert"),
     "write": re.compile("write|create|save"),
     "read": re.compile("read|view|open|^cat$|get_?file"),
     "search": re.compile("search|grep|find|glob"),
     "snapshot": re.compile("^ls$|list_?(?:dir|files)|status$|^env|^pwd$"),
 }
-_EDITOR_COMMANDS: dict[str, Kind] = {"view": "read", "create": "write", "str_replace": "edit", "insert": "edit"}
+_EDITOR_COMMANDS: dict[str, Kind] = {
+    "view": "read",
+    "create": "write",
+    "str_replace": "edit",
+    "insert": "edit",
+    "undo_edit": "undo",
+}
 _CHANGE_OF_FOLDER = re.compile(r"\Acd \S+ *(?:&&|;) *")
 _SHELL_READ = re.compile(r"(?:cat(?: -n)?|(sed -n \S+|(?:head|tail)(?: -n)? -?\d+)) +([^\s|<>;&]+)\Z")
 _SHELL_SEARCH = re.compile(r"(?:git )?(?:e?grep|rg|ag|find|fd)\b")
@@ -39,6 +46,7 @@ _REFUSAL = re.compile(
     r"no (?:changes?|replacement|match)|not applied|失败)(?![\w/-]|\.\w)",
     re.IGNORECASE | re.ASCII,
 )
+_CLIPPED = re.compile(r"\b(?:truncated|clipped|more lines|lines (?:omitted|not shown)|showing lines)\b", re.IGNORECASE)
 
 
 class Action(Struct, frozen=True):
@@ -55,9 +63,15 @@ def action_of(call: Call) -> Action:
     return _action(call.arguments, call.name)
 
 
+@memoized
 def is_refusal(result: Entry) -> bool:
-    """Whether the result of an edit or a write says that the file is unchanged."""
+    """Whether the result of a read, an edit or a write says that it was not done."""
     return result.is_error or bool(_REFUSAL.match(result.text, 0, 300))
+
+
+@memoized
+def is_clipped(result: Entry) -> bool:
+    return bool(_CLIPPED.search(result.text))
 
 
 @memoized

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from codectx.budget.candidates import TOP_TIER
-from codectx.conversation.actions import Action, action_of, is_refusal
+from codectx.conversation.actions import Action, action_of, is_clipped, is_refusal
 from codectx.conversation.decisions import EXPLICIT, strength_of
 from codectx.conversation.entries import Entry, Step
 from codectx.conversation.memo import memoized
@@ -35,7 +35,8 @@ _LONGEST_PLAN = 20_000
 _SHORTEST_STATEMENT = 12
 _FILE_OR_WORD = re.compile(r"[\w-]++(?:\.[\w-]++)*+", re.ASCII)
 # Older reads and edits of a file in use are stale all the same, which bounds the work for each request.
-_MOST_VIEWS_OF_FILE = 10
+_MOST_VIEWS_IN_USE = 30
+_MOST_VIEWS_OF_FILE = 8
 
 
 class Place(Struct, frozen=True, gc=False):
@@ -157,9 +158,11 @@ class _Files:
         """
         if (action.path, "") in self._replaced or (action.part and (action.path, action.part) in self._replaced):
             return True
-        if action.kind == "read" and "\n" in result.text.strip():
-            self._replaced.add((action.path, action.part))
-        elif action.kind != "read" and not (action.old or action.is_insertion or is_refusal(result)):
+        if action.kind == "read":
+            # A tool that was asked for a whole file may have shown its first page, and no more.
+            if "\n" in result.text.strip() and not is_refusal(result) and (action.part or not is_clipped(result)):
+                self._replaced.add((action.path, action.part))
+        elif not (action.old or action.is_insertion or is_refusal(result)):
             self._replaced.add((action.path, ""))
         return False
 
@@ -170,8 +173,11 @@ class _Files:
             stem = name.rpartition(".")[0]
             named = (age for age, words in self._mentions if name in words or stem in words)
             self._idle[path] = next(named, None)
+        is_full = self._views[path] == _MOST_VIEWS_OF_FILE or self._views.total() == _MOST_VIEWS_IN_USE
+        if is_full or self._idle[path] is None:
+            return None
         self._views[path] += 1
-        return self._idle[path] if self._views[path] <= _MOST_VIEWS_OF_FILE else None
+        return self._idle[path]
 
 
 @memoized

@@ -1,5 +1,6 @@
 """Which lines of the recent past the next step is likely to need."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
@@ -17,15 +18,14 @@ from codectx.prose import terms_of
 # What a text of each kind is worth in all when it is new. An agent edits what it has read, and a log has
 # mostly been acted on a turn later.
 _KIND_WORTH: Mapping[Kind, float] = {"file": 1.0, "diff": 0.5, "search": 0.25, "log": 0.15, "text": 0.25}
-_WRITTEN_WORTH = 0.7
 _PROSE_WORTH = 0.03
 _USERS_WORTH = 0.5
 # A task statement or a plan that is too long to stay whole does not fade, or it would shrink to its first sentence.
 _PIN_WORTH = 4.0
 _NEWEST_BONUS = 2.0
-# An agent edits what it looked at last, however many tests it has run since. The bonus fades with each later view.
-_LATEST_VIEW_BONUS = 3.0
-_VIEW_FADING = 0.5
+# An agent edits what it read or wrote last, however many tests it has run since. The bonus fades with each later one.
+_LATEST_BONUS = 3.0
+_LATEST_FADING = 0.5
 # In turns, after which a text is worth half as much.
 _HALF_IDLE = 3
 _HALF_AGE_IN_USE = 10
@@ -49,7 +49,7 @@ class _Text(Struct):
     entry: Entry
     pieces: Pieces
     worth: list[float]
-    argument: str | None = None
+    argument: str | None
 
 
 def attention_of(steps: Sequence[Step], places: Mapping[str, Place], query: str) -> dict[str, float]:
@@ -67,27 +67,16 @@ def fields_of(
     steps: Sequence[Step], live: Mapping[str, Place], attention: Mapping[str, float]
 ) -> dict[str, list[Field]]:
     """For each entry in `live`. A line of code that several show counts for the newest alone."""
-    texts: list[_Text] = []
-    owners: dict[str, tuple[_Text, int]] = {}
-    replaced: set[str] = set()
-    later_views = 0
+    outlook = _Outlook(attention)
     for step in reversed(steps):
         for result in reversed(step.results):
             if result.id in live:
-                action = action_of(step.call_of(result))
-                kind = kind_of(result.text, action)
-                total = _result_worth(kind, live[result.id], later_views)
-                texts.append(_weighed(result, lines_of(result.text), kind, action.path, total, attention))
-                if kind == "file":
-                    later_views += 1
-                    _send_once(texts[-1], owners, replaced)
-        if (message := step.message).id in live:
-            texts += _of_message(message, live[message.id], attention, owners, replaced)
-            for result in step.results:
-                if not is_refusal(result):
-                    replaced |= _lines_replaced(action_of(step.call_of(result)))
+                outlook.add_result(result, action_of(step.call_of(result)), live[result.id])
+        if step.message.id in live:
+            outlook.add_message(step.message, live[step.message.id])
+            outlook.add_edits(step)
     fields: dict[str, list[Field]] = {}
-    for text in texts:
+    for text in outlook.texts:
         fields.setdefault(text.entry.id, []).append(Field(text.pieces, _without_holes(text.worth), text.argument))
     return fields
 
@@ -97,36 +86,61 @@ def long_arguments(message: Entry) -> dict[str, str]:
     return {text: key for key, text in arguments_of(message) if len(text) > SHORT_ARGUMENT}
 
 
-def _of_message(
-    message: Entry,
-    place: Place,
-    attention: Mapping[str, float],
-    owners: dict[str, tuple[_Text, int]],
-    replaced: set[str],
-) -> list[_Text]:
-    freshness = _freshness(place)
-    said = freshness * (_USERS_WORTH if message.role == "user" or not message.calls else _PROSE_WORTH)
-    texts = [
-        _weighed(message, prose_of(message.text), "text", "", _PIN_WORTH if place.layer in PINS else said, attention)
-    ]
-    for argument, key in long_arguments(message).items():
-        is_code = key in NEW_TEXT_KEYS
-        total = _WRITTEN_WORTH if is_code else _PROSE_WORTH * (_OUTDATED if key in OLD_TEXT_KEYS else 1)
-        texts.append(
-            _weighed(message, lines_of(argument), "file" if is_code else "text", "", total * freshness, attention)
-        )
-        texts[-1].argument = argument
-        if is_code:
-            _send_once(texts[-1], owners, replaced)
-    return texts
+class _Outlook:
+    """Weighs the lines of the entries that it is shown, from the newest back."""
 
+    def __init__(self, attention: Mapping[str, float]) -> None:
+        self.texts: list[_Text] = []
+        self._attention = attention
+        self._owners: dict[str, tuple[_Text, int]] = {}
+        self._replaced: set[str] = set()
+        self._undone: set[str] = set()
+        self._later: Counter[str] = Counter()
 
-def _result_worth(kind: Kind, place: Place, later_views: int) -> float:
-    if place.age == 0:
-        # The model has asked for the newest results, and has yet to see them.
-        return (1 + _LATEST_VIEW_BONUS) * _freshness(place)
-    bonus = _LATEST_VIEW_BONUS * _VIEW_FADING**later_views if kind == "file" else 0.0
-    return _KIND_WORTH[kind] * (1 + bonus) * _freshness(place)
+    def add_result(self, result: Entry, action: Action, place: Place) -> None:
+        kind = kind_of(result.text, action)
+        worth = _KIND_WORTH[kind] * (self._by_rank("view") if kind == "file" else 1)
+        if place.age == 0:
+            # The model has asked for the newest results, and has yet to see them.
+            worth = 1 + _LATEST_BONUS
+        self._add(result, lines_of(result.text), kind, worth * _freshness(place), path=action.path)
+
+    def add_message(self, message: Entry, place: Place) -> None:
+        freshness = _freshness(place)
+        said = freshness * (_USERS_WORTH if message.role == "user" or not message.calls else _PROSE_WORTH)
+        self._add(message, prose_of(message.text), "text", _PIN_WORTH if place.layer in PINS else said)
+        for argument, key in long_arguments(message).items():
+            if key in NEW_TEXT_KEYS:
+                worth = _KIND_WORTH["file"] * self._by_rank("written")
+                self._add(message, lines_of(argument), "file", worth * freshness, argument=argument)
+            else:
+                worth = _PROSE_WORTH * (_OUTDATED if key in OLD_TEXT_KEYS else 1)
+                self._add(message, lines_of(argument), "text", worth * freshness, argument=argument)
+
+    def add_edits(self, step: Step) -> None:
+        """What an edit replaced is worth nothing in older entries, unless the edit failed or was undone."""
+        for result in reversed(step.results):
+            if is_refusal(result):
+                continue
+            action = action_of(step.call_of(result))
+            if action.kind == "undo":
+                self._undone.add(action.path)
+            elif action.old and action.path in self._undone:
+                self._undone.remove(action.path)
+            elif action.old:
+                self._replaced |= _lines_replaced(action)
+
+    def _by_rank(self, series: str) -> float:
+        self._later[series] += 1
+        return 1 + _LATEST_BONUS * _LATEST_FADING ** (self._later[series] - 1)
+
+    def _add(
+        self, entry: Entry, pieces: Pieces, kind: Kind, total: float, path: str = "", argument: str | None = None
+    ) -> None:
+        text = _Text(entry, pieces, _weighed(pieces, kind, path, total, self._attention), argument)
+        self.texts.append(text)
+        if kind == "file":
+            _send_once(text, self._owners, self._replaced)
 
 
 def _freshness(place: Place) -> float:
@@ -137,14 +151,12 @@ def _freshness(place: Place) -> float:
     )
 
 
-def _weighed(
-    entry: Entry, pieces: Pieces, kind: Kind, path: str, total: float, attention: Mapping[str, float]
-) -> _Text:
+def _weighed(pieces: Pieces, kind: Kind, path: str, total: float, attention: Mapping[str, float]) -> list[float]:
     worth = worth_of(pieces, kind, path, attention)
     scale = total * (len(worth) / _USUAL_PIECES) ** _SIZE_POWER / (sum(worth) or 1)
     if kind == "file":
         scale *= (sum(worth) / len(worth)) ** _MATCH_POWER
-    return _Text(entry, pieces, [each * scale for each in worth])
+    return [each * scale for each in worth]
 
 
 def _without_holes(worth: list[float]) -> list[float]:

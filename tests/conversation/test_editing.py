@@ -94,3 +94,23 @@ def test_a_long_read_keeps_what_the_task_or_a_thought_names(said_in):
     history = [user(f"{TASK} {cue * (said_in == 'task')}"), *agent(12, "anthropic", start=1)]
     history += step([call], "anthropic", thought=cue * (said_in == "thought"))
     assert wanted in sent(assemble(history, 1_500, "anthropic"))
+
+
+def test_the_script_that_an_agent_wrote_last_stays_beside_its_reads():
+    write = step([("write", "write", {"path": "check.py", "content": "\n".join(source("check", 50))}, "Created.")])
+    reads = [message for name in "abcd" for message in read(name, 40)]
+    text = sent(assemble([user(TASK), *reads, *write, *read("e", 40), *read("f", 40), *run(1, "1 failed")], 2_600))
+    assert all(line in text for line in source("check", 50))
+
+
+def test_an_undone_edit_leaves_the_read_before_it_current():
+    undo = step([("undo", "str_replace_editor", {"command": "undo_edit", "path": "cart.py"}, "Undone.")])
+    history = [user(TASK), *read("tax", 200), *read("cart"), *edit("cart", "\n".join(source("cart0")[20:30]), "pass")]
+    assert "\n".join(source("cart0")[18:32]) in sent(assemble([*history, *undo], 1_200))
+
+
+@pytest.mark.parametrize("later", ["x = 1\ny = 2\n(900 more lines below)", "ERROR:\nThe file is too large to show."])
+def test_a_read_that_was_cut_short_or_failed_supersedes_no_other_part(later):
+    again = step([("again", "read", {"path": "cart.py"}, later)])
+    text = sent(assemble([user(TASK), *read("tax", 200), *read("cart", 30, part=500), *again], 1_500))
+    assert all(line in text for line in source("cart500", 30))
