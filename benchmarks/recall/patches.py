@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from indexers.languages import role_of
+from indexers.reading import is_notebook
 from indexers.text import decode
 
 _FILE = re.compile(r"^diff --git .*$", re.MULTILINE)
@@ -37,7 +38,8 @@ def edit_sites(patch: str, root: Path) -> list[Site]:
     sites = []
     for section in _FILE.split(patch.replace("\r\n", "\n")):
         old = _OLD_PATH.search(section)
-        if old is None or role_of(old[1]) in _NOT_SOURCE or not (root / old[1]).is_file():
+        # A patch numbers a notebook's JSON, and a prompt its cells.
+        if old is None or role_of(old[1]) in _NOT_SOURCE or is_notebook(old[1]) or not (root / old[1]).is_file():
             continue
         lines = lines_of(root, old[1])
         for first, removed, added in _runs(section):
