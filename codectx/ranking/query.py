@@ -5,7 +5,6 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from codectx.conversation.scrubbing import terminal_text
 from indexers.traces import Frame, frames_in
 
 # Past this a query is a pasted log, and its two ends say what the middle does.
@@ -56,8 +55,7 @@ class Query(Struct, frozen=True):
 def read_query(text: str) -> Query:
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[: _MOST_CHARACTERS // 2]}\n{text[-_MOST_CHARACTERS // 2 :]}"
-    # Traces are pasted from terminals, with colours, and from web pages, with no-break spaces.
-    text = _without_comments(terminal_text(text.replace("\r\n", "\n")).replace("\u00a0", " ")).strip()
+    text = _without_comments(text.replace("\r\n", "\n")).strip()
     frames = tuple(frames_in(text))
     text = _LINK.sub(lambda link: link[1].partition("?")[0].rstrip("/").rpartition("/")[2], text)
     prose, code = _prose_and_code(text.split("\n"))
