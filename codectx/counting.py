@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
+from codectx.counting_process import DEFAULT_TOKENIZER
 from codectx.errors import CodectxError
 from codectx.models import MAX_FACTOR, Model
 from codectx.request import Usage
 from codectx.vocabularies import CountTexts, vocabulary
-
-DEFAULT_TOKENIZER = "o200k_base"
 
 CountFunction = Callable[[str], int]
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import toktok
 
+from codectx import counting_process
 from codectx.documents import read_text
 from codectx.errors import CodectxError, nearest
 from indexers.background import in_background
@@ -44,6 +45,8 @@ def vocabulary(name: str) -> CountTexts:
 @cache
 def _bundled(name: str) -> CountTexts:
     def count(texts: Sequence[str]) -> list[int]:
+        if (counted := counting_process.count(texts, name)) is not None:
+            return counted
         try:
             counts: list[int] = toktok.batch_count(texts, name, 1)
         except UnicodeEncodeError:

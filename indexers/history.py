@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec import Struct
 
 from indexers.git import run_git
 from indexers.postings import Scores, length_norms, look_up, pack_postings, rarity, saturated, totals
+from indexers.snapshot import Snapshot
 from indexers.store import Store
-from indexers.terms import Terms, terms_of
+from indexers.terms import Rows, Terms, terms_of
 from indexers.text import decode
 
 # Reading this many takes git about half a second.
@@ -46,6 +48,14 @@ class History:
         np.minimum.at(latest, self._files, self._commits)
         self.freshness = np.log((_COMMITS + _JUST_NOW) / (latest + _JUST_NOW)) / 2
         self.recent_changes = self._by_file(np.exp(-np.arange(len(lengths)) / _RECENT_COMMITS))
+        self._numbers: WeakKeyDictionary[Snapshot, Rows] = WeakKeyDictionary()
+
+    def files_in(self, snapshot: Snapshot) -> Rows:
+        """Each path's number in a snapshot, or one past its last file if it is not there."""
+        if (files := self._numbers.get(snapshot)) is None:
+            numbers, absent = snapshot.file_numbers, len(snapshot.files)
+            files = self._numbers[snapshot] = np.array([numbers.get(path, absent) for path in self.paths], np.intp)
+        return files
 
     def resemblance(self, terms: Terms, weights: Scores) -> Scores:
         """How much the subjects of each file's commits resemble a query."""

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from indexers.postings import Scores, is_among
+from indexers.postings import Scores, is_among, runs
 from indexers.records import REFERENCE, REFERENCE_KINDS, Table
 from indexers.segments import FAMILIES
 from indexers.snapshot import Snapshot
@@ -75,16 +75,14 @@ def owner_rows(snapshot: Snapshot, rows: Rows) -> Rows:
 def _references_in(snapshot: Snapshot, rows: Rows) -> tuple[Rows, Table]:
     """In the order of `rows`."""
     files = snapshot.file_of[rows]
-    tables = {
-        file: np.frombuffer(each.references, REFERENCE) for file, each in snapshot.details(files.tolist()).items()
-    }
-    places = (rows - snapshot.file_starts[files]).tolist()
-    found = [
-        tables[file].take(np.flatnonzero(tables[file]["symbol"] == place))
-        for file, place in zip(files.tolist(), places, strict=True)
-    ]
-    joined = np.frombuffer(b"".join(table.tobytes() for table in found), REFERENCE)
-    return np.repeat(rows, np.array([len(table) for table in found], np.intp)), joined
+    details = snapshot.details(np.unique(files).tolist())
+    table = np.frombuffer(b"".join(each.references for each in details.values()), REFERENCE)
+    counts = np.array([len(each.references) // REFERENCE.itemsize for each in details.values()], np.intp)
+    # Files and their references are both in order, so this is sorted.
+    sources = np.repeat(snapshot.file_starts[list(details)], counts) + table["symbol"]
+    starts = sources.searchsorted(rows)
+    sizes = sources.searchsorted(rows, "right") - starts
+    return np.repeat(rows, sizes), table.take(runs(starts, sizes))
 
 
 def _definitions(snapshot: Snapshot, names: Terms, files: Rows) -> tuple[Rows, Rows]:
@@ -102,7 +100,7 @@ def _definitions(snapshot: Snapshot, names: Terms, files: Rows) -> tuple[Rows, R
     counts = np.bincount(hits.terms, minlength=len(distinct))
     sizes = counts[name_places]
     starts = (np.cumsum(counts) - counts)[name_places]
-    targets = by_name[np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())]
+    targets = by_name[runs(starts, sizes)]
     which = np.repeat(np.arange(len(names)), sizes)
     local = snapshot.file_of[targets] == files[which]
     reachable = local | (snapshot.has_role(targets, "source") & ~crowded[name_places[which]])

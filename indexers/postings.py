@@ -65,12 +65,20 @@ def look_up(tables: Iterable[tuple[Postings, int]], terms: Terms) -> Hits:
     for postings, first_row in tables:
         starts = np.searchsorted(postings, lowest)
         sizes = np.searchsorted(postings, highest, "right") - starts
-        ends = np.cumsum(sizes)
-        entries = postings[np.repeat(starts - ends + sizes, sizes) + np.arange(sizes.sum())].astype(np.uint32)
+        entries = postings.take(runs(starts, sizes)).astype(np.uint32)
         places.append(np.repeat(np.arange(len(terms)), sizes))
-        rows.append((entries >> 8).astype(np.intp) + first_row)
-        counts.append(entries & _MOST_COUNTED)
+        rows.append(np.add(entries >> 8, first_row, dtype=np.intp))
+        counts.append(entries & np.uint32(_MOST_COUNTED))
+    if len(rows) == 1:
+        return Hits(places[0], rows[0], counts[0])
     return Hits(np.concatenate(places), np.concatenate(rows), np.concatenate(counts))
+
+
+def runs(starts: Rows, sizes: Rows) -> Rows:
+    """The ranges that start at `starts`, one after another."""
+    places: Rows = np.repeat(starts - np.cumsum(sizes) + sizes, sizes)
+    places += np.arange(len(places))
+    return places
 
 
 def rarity(hits: Hits, terms: int, rows: int) -> Scores:
@@ -81,8 +89,11 @@ def rarity(hits: Hits, terms: int, rows: int) -> Scores:
 
 def saturated(hits: Hits, length_norms: Scores) -> Scores:
     """BM25's gain for each hit, before the term's weight. A norm is 1 for a row of average length."""
-    counts = hits.counts.astype(np.float64)
-    return counts * (_SATURATION + 1) / (counts + _SATURATION * length_norms[hits.rows])
+    gains: Scores = length_norms.take(hits.rows)
+    gains *= _SATURATION
+    gains += hits.counts
+    np.divide(hits.counts * (_SATURATION + 1), gains, out=gains)
+    return gains
 
 
 def is_among(values: NDArray[np.integer], wanted: NDArray[np.integer]) -> NDArray[np.bool_]:

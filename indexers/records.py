@@ -70,16 +70,12 @@ def passage_of(label: str, text: str) -> str:
     return " ".join(f"{label.partition('#')[0]}: {text[:_PASSAGE_CHARACTERS]}".split())
 
 
-def record_of(path: str, data: bytes) -> Record:
-    """Decode, mask, parse and tokenise one file."""
-    # A run that finds nothing new never loads the decoder, the scanner or a grammar.
+def record_of(path: str, text: str) -> Record:
+    """Mask, parse and tokenise one file."""
+    # A run that finds nothing new never loads the scanner or a grammar.
     from indexers.parsing import outline_of
-    from indexers.reading import source_text
     from indexers.secrets import mask
 
-    text = source_text(path, data)
-    if isinstance(text, Skip):
-        return Record(Searchable(skip=text))
     text, secrets = mask(text, path)
     lines = text.split("\n")
     outline = outline_of(path, text)

@@ -1,11 +1,13 @@
 """The searchable parts of some files, merged into a few arrays."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import get_args
 
 import numpy as np
 from msgspec import Struct
 
+from indexers.background import in_background
 from indexers.languages import LANGUAGES, Role, language_of, role_of
 from indexers.postings import Postings, merge_postings, pack_postings
 from indexers.records import SYMBOL, Searchable, Table
@@ -39,18 +41,20 @@ def segment_of(entries: Sequence[tuple[str, bytes, Searchable]]) -> Segment:
     symbols = np.frombuffer(b"".join(searchable.symbols for *_, searchable in entries), SYMBOL)
     files = np.zeros(len(entries), FILE)
     files["symbols"] = [len(searchable.symbols) // SYMBOL.itemsize for *_, searchable in entries]
+    first_rows = (np.cumsum(files["symbols"]) - files["symbols"]).tolist()
+    parts = [np.frombuffer(searchable.postings, np.uint64) for *_, searchable in entries]
+    # Its sort leaves the interpreter free for the work on paths.
+    merging = in_background(partial(merge_postings, parts, first_rows))
     files["terms"] = np.bincount(np.repeat(np.arange(len(files)), files["symbols"]), symbols["terms"], len(files))
     files["role"] = [ROLES.index(role_of(path)) for path in paths]
     files["family"] = [FAMILIES.index(language.family) if (language := language_of(path)) else 0 for path in paths]
     files["order"] = [hash_name(path) for path in paths]
-    first_rows = (np.cumsum(files["symbols"]) - files["symbols"]).tolist()
-    postings = merge_postings([np.frombuffer(searchable.postings, np.uint64) for *_, searchable in entries], first_rows)
     modules = [module_name(path) for path in paths]
     files["module"] = name_terms(modules, Field.TEXT)
     files["folder"] = [hash_name(path.rpartition("/")[0]) for path in paths]
     exact_names = (files["module"] ^ np.uint32(Field.DEFINES), np.arange(len(paths)))
     path_postings = pack_postings([terms_of(paths), terms_of(modules, Field.NAME), exact_names])
-    return Segment(paths, [key for _, key, _ in entries], files, symbols, postings, path_postings)
+    return Segment(paths, [key for _, key, _ in entries], files, symbols, merging.result(), path_postings)
 
 
 def module_name(path: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexers.languages import Role
-from indexers.postings import Hits, Scores, length_norms, look_up
+from indexers.postings import Hits, Scores, length_norms, look_up, runs
 from indexers.records import SYMBOL, Detail, Record, Table, passage_of
 from indexers.segments import ROLES, Segment, segment_of
 from indexers.terms import Rows, Terms
@@ -15,6 +15,7 @@ from indexers.terms import Rows, Terms
 LoadDetails = Callable[[Sequence[tuple[str, bytes]]], Mapping[bytes, Detail]]
 Changes = Mapping[str, tuple[bytes, Record] | None]
 
+_SAMPLED_ROWS = 8
 _WHOLE_ROW = np.dtype((np.void, SYMBOL.itemsize))
 
 
@@ -99,9 +100,7 @@ class Snapshot:
 
     def rows_of(self, files: Iterable[int] | Rows) -> Rows:
         numbers = np.fromiter(files, np.intp)
-        sizes = self.files["symbols"][numbers]
-        rows: Rows = np.repeat(self.file_starts[numbers] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
-        return rows
+        return runs(self.file_starts[numbers], self.files["symbols"][numbers])
 
     def row_at(self, file: int, line: int) -> int | None:
         """The symbol that holds a line or, for a blank line, the one above."""
@@ -127,7 +126,10 @@ class Snapshot:
 
     def best(self, scores: Scores, count: int) -> Rows:
         """The rows with the highest positive scores, of one for every row."""
-        rows = np.flatnonzero(scores > 0)
+        # The `count` highest of any sample bound those of the whole from below, and spare ordering the rest.
+        sample = scores[::_SAMPLED_ROWS]
+        floor = np.partition(sample, -count)[-count] if len(sample) > count else 0
+        rows = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
         if len(rows) > count:
             rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
         return rows[self.in_order(rows, scores[rows])[:count]]

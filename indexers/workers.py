@@ -11,15 +11,18 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain, islice
-from typing import IO, cast
+from typing import IO, TypeVar, cast
 
 from indexers.notices import Skip
+from indexers.reading import source_text
 from indexers.records import Record, Searchable, record_of
 
+In = TypeVar("In")
+Out = TypeVar("Out")
 File = tuple[str, bytes]
 
 _BATCH_BYTES = 128 * 1024
@@ -41,7 +44,7 @@ def records_of(files: Iterable[File]) -> Generator[list[tuple[File, Record]], No
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if len(opening) < _BATCHES_WORTH_WORKERS or not sys.executable:
         for batch in chain(opening, batches):
-            yield [(file, record_or_skip(*file)) for file in batch]
+            yield list(zip(batch, _records_or_skips(batch), strict=True))
         return
     workers = min(cores, _MOST_WORKERS)
     pool, threads = _Pool(), ThreadPoolExecutor(workers)
@@ -59,11 +62,22 @@ def records_of(files: Iterable[File]) -> Generator[list[tuple[File, Record]], No
 
 
 def record_or_skip(path: str, data: bytes) -> Record:
+    return _records_or_skips([(path, data)])[0]
+
+
+def _records_or_skips(batch: list[File]) -> list[Record]:
+    # Decoding files back to back takes half the time: the detector's tables stay in the processor's cache.
+    texts = [(path, _or_skip(source_text, path, data)) for path, data in batch]
+    records = (text if isinstance(text, Skip) else _or_skip(record_of, path, text) for path, text in texts)
+    return [Record(Searchable(skip=record)) if isinstance(record, Skip) else record for record in records]
+
+
+def _or_skip(step: Callable[[str, In], Out], path: str, content: In) -> Out | Skip:
+    """One odd file must not stop a run."""
     try:
-        return record_of(path, data)
+        return step(path, content)
     except Exception as fault:
-        # One odd file must not stop a run.
-        return Record(Searchable(skip=Skip("unparsable", f"reading it failed with {type(fault).__name__}")))
+        return Skip("unparsable", f"reading it failed with {type(fault).__name__}")
 
 
 def _batches(files: Iterable[File]) -> Iterator[list[File]]:
@@ -134,4 +148,4 @@ if __name__ == "__main__":
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     with suppress(EOFError):
         while True:
-            _send([record_or_skip(*file) for file in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)
+            _send(_records_or_skips(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

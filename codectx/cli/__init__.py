@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
+from codectx import counting_process
+
 # Each is `module:name` in this package: a function, or a `typer.Typer` for a command that has verbs of its own.
 COMMANDS = {
     "assemble": "assemble:assemble",
@@ -41,6 +43,8 @@ def main() -> NoReturn:
     # Registered first, so that it runs after every other exit handler.
     atexit.register(lambda: _exit_without_teardown(status))
     try:
+        if sys.argv[1:2] == ["assemble"]:
+            counting_process.start(counting_process.DEFAULT_TOKENIZER)
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = _INTERRUPTED

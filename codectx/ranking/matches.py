@@ -27,11 +27,11 @@ class Match:
 
     def scores(self, part: Part) -> Scores:
         """One for each row."""
-        return totals(self.hits.rows, self.gains * self.wording.weights[part][self.hits.terms], self.size)
+        return totals(self.hits.rows, self.gains * self.wording.weights[part].take(self.hits.terms), self.size)
 
     def within(self, place_of_row: NDArray[np.int32], size: int) -> "Match":
         """The same for a pool of rows, renumbered. `place_of_row` is -1 outside it."""
-        places = place_of_row[self.hits.rows]
+        places = place_of_row.take(self.hits.rows)
         kept = np.flatnonzero(places >= 0)
         hits = Hits(self.hits.terms[kept], places[kept].astype(np.intp), self.hits.counts[kept])
         return Match(self.wording, hits, self.gains[kept], size)
@@ -128,8 +128,7 @@ class Matches:
                 "like_title": np.log1p(history.resemblance(words.terms, words.weights["title"])),
                 "like_all": np.log1p(history.resemblance(words.terms, words.weights["all"])),
             }
-        numbers = self.snapshot.file_numbers
-        files = np.array([numbers.get(path, self._files) for path in history.paths] if history else [], np.intp)
+        files = history.files_in(self.snapshot) if history else np.zeros(0, np.intp)
         return {
             name: totals(files, by_path.get(name, np.zeros(0)), self._files + 1)[:-1]
             for name in ("changes", "freshness", "like_title", "like_all")

@@ -11,7 +11,8 @@ from codectx import Assembler, CodectxError
 from codectx.conversation import read_history
 from codectx.ranking.query import read_query
 from codectx.request import Request
-from indexers.records import SYMBOL, record_of
+from indexers.records import SYMBOL
+from indexers.workers import record_or_skip
 from tests.conversation.histories import FORMATS, assemble, step, user
 from tests.indexers.checkouts import write
 from tests.inputs.shop import SHOP
@@ -156,7 +157,8 @@ def damaged_files(draw):
 @given(damaged_files())
 @example(("cart.go", b"{\0\n" + SOURCES["cart.go"].encode()))
 def test_every_line_of_any_file_is_in_one_symbol(file):
-    record = record_of(*file)
+    record = record_or_skip(*file)
+    assert record.searchable.skip is None or record.searchable.skip.reason != "unparsable"
     lines, labels = record.detail.text.split("\n"), record.detail.labels
     symbols = np.frombuffer(record.searchable.symbols, SYMBOL)[["start", "end", "text_start", "text_end"]].tolist()
     covered = [number for start, end, *_ in symbols for number in range(start, end + 1)]
