@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from codectx.budget import Allowance
+from codectx.budget.limits import Allowance
 from codectx.counting import TokenCounter
 from codectx.deadline import Deadline
 from codectx.models import Model

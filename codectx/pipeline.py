@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, cast
 
 from msgspec import Struct
 
-from codectx.budget import BudgetError, Candidate, DoesNotFitError, ModelLimits, Packing, allowance_for, pack
-from codectx.budget.limits import default_reserve
+from codectx.budget import BudgetError, Candidate, DoesNotFitError, Packing, pack
+from codectx.budget.limits import ModelLimits, allowance_for, default_reserve
 from codectx.budget.profile import split_for
 from codectx.conversation.audit import log_cuts
 from codectx.conversation.entries import PROVIDERS

@@ -1,6 +1,8 @@
 import pytest
 
-from codectx.budget import Allowance, BudgetError, Claim, ModelLimits, Profile, allocate, allowance_for
+from codectx.budget import BudgetError, Profile
+from codectx.budget.allocation import Claim, allocate
+from codectx.budget.limits import Allowance, ModelLimits, allowance_for
 from codectx.budget.profile import split_for
 
 

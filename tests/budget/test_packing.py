@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codectx.budget import Allowance, BudgetError, Candidate, DoesNotFitError, Form, Profile, pack
+from codectx.budget import BudgetError, Candidate, DoesNotFitError, Form, Profile, pack
 from codectx.budget.candidates import BUCKETS, Overhead, Passage
+from codectx.budget.limits import Allowance
 from codectx.budget.selection import tokens_by_bucket
 
 HEADINGS = [Overhead(name, tokens) for name, tokens in [("a", 3), ("b", 12), ("c", 40)]]
