@@ -1,6 +1,7 @@
 """Text as search terms. A term is a 32-bit hash, so that a whole file is handled in a few array operations."""
 
 import re
+import unicodedata
 import zlib
 from array import array
 from collections.abc import Iterable, Sequence
@@ -71,7 +72,8 @@ class _Expansions(dict[bytes, bytes]):
         if len(self) > _WORDS_REMEMBERED:
             self.clear()
         codes = [_STARTS_ROW] if raw == b"\0" else []
-        for ideographs, word in _WORD.findall(raw.decode(errors="replace")):
+        # macOS stores an accent apart from its letter, and East Asian keyboards type wide Latin letters.
+        for ideographs, word in _WORD.findall(unicodedata.normalize("NFKC", raw.decode(errors="replace"))):
             if ideographs:
                 # Chinese and Japanese have no spaces, and most of their words are two characters long.
                 codes += [hash_name(ideographs[at : at + 2]) for at in range(len(ideographs) - 1 or 1)]

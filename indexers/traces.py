@@ -111,10 +111,14 @@ _ARGUMENTS = re.compile(r"\((?!\*).*|\[[^\[\]]*+\]")
 _MADE_UP_NAME = re.compile(r"lambda|anonfun|anonymous|closure|module|\w+comp|genexpr|func\d+|h[\da-f]{16}|[bd]__\w+")
 
 
+def unpasted(text: str) -> str:
+    """Without the colours that a terminal adds, and the no-break spaces of a web page or a chat."""
+    return _COLOUR.sub("", text).replace("\r\n", "\n").replace("\u00a0", " ")
+
+
 def frames_in(text: str) -> list[Frame]:
     """Every place that the text points to, in the text's order."""
-    # A trace copied from a web page or a chat has no-break spaces.
-    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\u00a0", " ")
+    text = unpasted(text)
     found: dict[int, tuple[_Format, re.Match[str]]] = {}
     for form in _FORMATS:
         if form.clue in text:

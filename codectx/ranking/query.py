@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from indexers.traces import Frame, frames_in
+from indexers.traces import Frame, frames_in, unpasted
 
 # Past this a query is a pasted log, and its two ends say what the middle does.
 _MOST_CHARACTERS = 40_000
@@ -55,7 +55,7 @@ class Query(Struct, frozen=True):
 def read_query(text: str) -> Query:
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[: _MOST_CHARACTERS // 2]}\n{text[-_MOST_CHARACTERS // 2 :]}"
-    text = _without_comments(text.replace("\r\n", "\n")).strip()
+    text = _without_comments(unpasted(text)).strip()
     frames = tuple(frames_in(text))
     text = _LINK.sub(lambda link: link[1].partition("?")[0].rstrip("/").rpartition("/")[2], text)
     prose, code = _prose_and_code(text.split("\n"))

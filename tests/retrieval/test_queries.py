@@ -83,3 +83,12 @@ def test_a_pasted_log_keeps_its_two_ends():
     padding = "all is well\n" * 10_000
     words = read_query(f"Nightly run fails\n{padding}middle\n{padding}verdict").words
     assert words & {"Nightly", "middle", "verdict"} == {"Nightly", "verdict"}
+
+
+@pytest.mark.parametrize("typed", ["cafe\u0301 total", "café \uff54\uff4f\uff54\uff41\uff4c", "café\u00a0total"])
+def test_other_spellings_of_the_same_letters_give_the_same_terms(typed):
+    assert terms(typed) == terms("café total")
+
+
+def test_a_name_pasted_in_colour_is_still_a_name():
+    assert read_query("\x1b[32mCart.total\x1b[0m\u00a0fails") == read_query("Cart.total fails")
