@@ -29,6 +29,7 @@ SYMBOL = np.dtype(
 )
 REFERENCE = np.dtype([("symbol", np.int32), ("name", np.uint32), ("receiver", np.uint32), ("kind", np.uint8)])
 REFERENCE_KINDS = ("call", "type", "base")
+_REFERENCE_FIELDS = np.array([Field.EXTENDS if kind == "base" else Field.USES for kind in REFERENCE_KINDS], np.uint32)
 # More than the default model reads.
 _PASSAGE_CHARACTERS = 1_200
 # These are found by their paths alone. Each repeats the code's messages, and brings a whole language's words.
@@ -135,8 +136,7 @@ def _references(outline: Outline, table: Table) -> Table:
 
 
 def _reference_occurrences(references: Table) -> tuple[Terms, Rows]:
-    fields = np.where(references["kind"] == REFERENCE_KINDS.index("base"), Field.EXTENDS, Field.USES)
-    return references["name"] ^ fields.astype(np.uint32), references["symbol"].astype(np.intp)
+    return references["name"] ^ _REFERENCE_FIELDS[references["kind"]], references["symbol"].astype(np.intp)
 
 
 def _name_occurrences(symbols: Sequence[Symbol]) -> list[tuple[Terms, Rows]]:

@@ -108,4 +108,5 @@ def _encode(texts: Sequence[str]) -> tuple[NDArray[np.uint64], Rows]:
     words = joined.encode(errors="replace").translate(_TO_WORDS).split()
     codes = np.frombuffer(b"".join(map(_expansions.__getitem__, words)), np.uint64)
     is_term = codes != _STARTS_ROW
-    return codes[is_term], np.cumsum(~is_term)[is_term]
+    bounds = np.concatenate(([-1], (~is_term).nonzero()[0], [len(codes)]))
+    return codes[is_term], np.arange(len(bounds) - 1).repeat(bounds[1:] - bounds[:-1] - 1)
