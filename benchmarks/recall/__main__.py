@@ -15,7 +15,9 @@ from benchmarks.recall.trials import FULL_MODEL, Score
 from codectx.ranking.model import WEIGHTS_PATH
 
 _QUICK_TASKS_PER_REPOSITORY = 2
-_COMMITS_PER_REPOSITORY = 12
+_COMMITS_PER_REPOSITORY = 30
+# The profiles' ratios were chosen on the latest commits, which are therefore not scored.
+_COMMITS_TUNED_ON = 12
 _COMMIT_REPOSITORIES = (
     *("django/django", "pytest-dev/pytest", "sphinx-doc/sphinx"),
     *("pallets/flask", "mwaskom/seaborn", "pylint-dev/pylint"),
@@ -83,7 +85,7 @@ def _commit_scores(bench: Bench, tasks: list[Task], models: Models) -> list[Scor
             for *_, last in groups
             for task in commits.mine(
                 bench.checkouts.clones / last.repo, last.repo, last.base_commit, kind, _COMMITS_PER_REPOSITORY
-            )
+            )[_COMMITS_TUNED_ON:]
         ]
         scores += bench.scores(kind, mined, models, kind)
     return scores
