@@ -200,7 +200,7 @@ class Repository:
             elif (snapshot := self._index.refresh(progress)) is self._view.saved:
                 return self._view
             else:
-                changes = changes_after_edits(self.root, self._view.changes, _edited(self._view.saved, snapshot))
+                changes = changes_after_edits(self.root, self._view.changes, snapshot.edited_since(self._view.saved))
             self._view = View(snapshot, snapshot, changes)
             self._generation += 1
             self._rankings.clear()
@@ -238,14 +238,6 @@ class Repository:
     def _take_notices(self) -> list[Notice]:
         pending, self._pending = self._pending, {}
         return [*pending.values(), *self._index.notices]
-
-
-def _edited(old: Snapshot, new: Snapshot) -> list[str]:
-    """The files whose content differs, or none if any came or went."""
-    before, after = old.file_numbers, new.file_numbers
-    if before.keys() != after.keys():
-        return []
-    return [path for path, file in after.items() if new.content_keys[file] != old.content_keys[before[path]]]
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
+from itertools import chain, filterfalse
 from pathlib import Path
 
 from indexers.listing import Scan, WorkingTree
@@ -68,7 +69,7 @@ class Index:
         settled = self._settled.get
         renewed = [path for path, stamp in scan.stamps.items() if settled(path) is not stamp]
         suspects = sorted(path for path in renewed if settled(path) != scan.stamps[path])
-        gone = (self._keys.keys() | self._skips.keys()) - scan.stamps.keys()
+        gone = set(filterfalse(scan.stamps.__contains__, chain(self._keys, self._skips)))
         found = self._take_in(suspects, progress)
 
         changed = gone | {path for path in suspects if found[path] != (self._keys.get(path) or self._skips.get(path))}
@@ -92,8 +93,10 @@ class Index:
         self.tree.close()
 
     def _recall(self, scan: Scan) -> None:
-        """Sharing the scan's own stamps lets later scans be compared by identity, which is far quicker."""
-        for path, (stamp, key) in self._store.paths().items():
+        """Sharing the scan's own paths, stamps and order lets later scans be compared by identity, which is quicker."""
+        stored = self._store.paths()
+        in_scan_order = {path: stored[path] for path in scan.stamps if path in stored}
+        for path, (stamp, key) in (in_scan_order | stored).items():
             self._settled[path] = scan.stamps[path] if scan.stamps.get(path) == stamp else stamp
             self._keys[path] = key
 

@@ -74,6 +74,16 @@ def look_up(tables: Iterable[tuple[Postings, int]], terms: Terms) -> Hits:
     return Hits(np.concatenate(places), np.concatenate(rows), np.concatenate(counts))
 
 
+def counts_in(postings: Postings, terms: Terms, rows: Rows) -> Scores:
+    """How often any of `terms` occurs in each of `rows`."""
+    if not len(postings):
+        return np.zeros(len(rows))
+    wanted = terms.astype(np.uint64)[:, None] << _TERM_SHIFT | rows.astype(np.uint64) << _ROW_SHIFT
+    counts = postings.take(postings.searchsorted(wanted), mode="clip") ^ wanted
+    found: Scores = counts.sum(axis=0, dtype=np.float64, where=counts <= _MOST_COUNTED)
+    return found
+
+
 def runs(starts: Rows, sizes: Rows) -> Rows:
     """The ranges that start at `starts`, one after another."""
     places: Rows = np.repeat(starts - np.cumsum(sizes) + sizes, sizes)

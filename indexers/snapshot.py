@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexers.languages import Role
-from indexers.postings import Hits, Scores, length_norms, look_up, runs
+from indexers.postings import Hits, Scores, counts_in, length_norms, look_up, runs
 from indexers.records import SYMBOL, Detail, Record, Table, passage_of
 from indexers.segments import ROLES, Segment, segment_of
 from indexers.terms import Rows, Terms
@@ -29,6 +29,7 @@ class Snapshot:
         self._segments = segments
         self._load_details = load_details
         self._held: dict[bytes, Detail] = {}
+        self._overlaid_paths: frozenset[str] = frozenset()
         self._first_rows = np.cumsum([0, *(len(segment.symbols) for segment in segments)])
         self._first_files = np.cumsum([0, *(len(segment.files) for segment in segments)])
         self.paths = [path for segment in segments for path in segment.paths]
@@ -46,12 +47,22 @@ class Snapshot:
         segment = segment_of([(path, key, record.searchable) for path, (key, record) in present.items()])
         snapshot = Snapshot([*self._segments, segment], self._load_details)
         snapshot._held = self._held | {key: record.detail for key, record in present.values()}
+        snapshot._overlaid_paths = self._overlaid_paths.union(changes)
         snapshot.live_files[: len(self.files)] = self.live_files
         numbers = snapshot.__dict__["file_numbers"] = self.file_numbers.copy()
         for path in changes.keys() & numbers.keys():
             snapshot.live_files[numbers.pop(path)] = False
         numbers.update({path: number for number, path in enumerate(present, len(self.files))})
         return snapshot
+
+    def edited_since(self, old: "Snapshot") -> list[str]:
+        """The files whose content differs, or none if any came or went."""
+        before, after = old.file_numbers, self.file_numbers
+        same_base = self._segments[0] is old._segments[0]
+        paths = self._overlaid_paths | old._overlaid_paths if same_base else before.keys() | after.keys()
+        if any((path in before) != (path in after) for path in paths):
+            return []
+        return sorted(p for p in paths if p in after and self.content_keys[after[p]] != old.content_keys[before[p]])
 
     @cached_property
     def file_numbers(self) -> dict[str, int]:
@@ -127,11 +138,12 @@ class Snapshot:
     def best(self, scores: Scores, count: int) -> Rows:
         """The rows with the highest positive scores, of one for every row."""
         # The `count` highest of any sample bound those of the whole from below, and spare ordering the rest.
+        # np.partition is many times slower than a sort where whole files share one score.
         sample = scores[::_SAMPLED_ROWS]
-        floor = np.partition(sample, -count)[-count] if len(sample) > count else 0
+        floor = np.sort(sample)[-count] if len(sample) > count else 0
         rows = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
         if len(rows) > count:
-            rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+            rows = rows[scores[rows] >= np.sort(scores[rows])[-count]]
         return rows[self.in_order(rows, scores[rows])[:count]]
 
     def find(self, terms: Terms) -> Hits:
@@ -139,6 +151,19 @@ class Snapshot:
             ((each.postings, row) for each, row in zip(self._segments, self._first_rows, strict=False)), terms
         )
         return hits if len(self.file_numbers) == len(self.files) else hits.where(self.live[hits.rows])
+
+    def occurrences(self, terms: Terms, rows: Rows) -> Scores:
+        """How often any of `terms` occurs in each of `rows`. For common terms it is much quicker than `find`."""
+        order = np.argsort(rows)
+        by_segment = np.split(rows[order], np.searchsorted(rows[order], self._first_rows[1:-1]))
+        found = np.zeros(len(rows))
+        found[order] = np.concatenate(
+            [
+                counts_in(segment.postings, terms, some - first)
+                for segment, some, first in zip(self._segments, by_segment, self._first_rows, strict=False)
+            ]
+        )
+        return found
 
     def find_in_paths(self, terms: Terms) -> Hits:
         """The rows of these hits are files."""

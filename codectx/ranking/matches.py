@@ -29,6 +29,13 @@ class Match:
         """One for each row."""
         return totals(self.hits.rows, self.gains * self.wording.weights[part].take(self.hits.terms), self.size)
 
+    def sparse_scores(self, part: Part) -> tuple[Rows, Scores]:
+        """The rows that have a score, each once for every hit, and those scores."""
+        weights = self.wording.weights[part].take(self.hits.terms)
+        kept = np.flatnonzero(weights)
+        rows = self.hits.rows[kept]
+        return rows, totals(rows, self.gains[kept] * weights[kept], self.size)[rows]
+
     def within(self, place_of_row: NDArray[np.int32], size: int) -> "Match":
         """The same for a pool of rows, renumbered. `place_of_row` is -1 outside it."""
         places = place_of_row.take(self.hits.rows)

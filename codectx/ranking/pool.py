@@ -42,14 +42,12 @@ def pool_for(matches: Matches) -> Pool:
     sizes = snapshot.files["symbols"]
     text, row_weights = matches.text.scores("all"), np.repeat(weights, sizes)
     scores = np.repeat(by_file, sizes) + _scaled(text * row_weights)
-    for share, match in (
-        (0.6, matches.text.scores("title")),
-        (0.3, matches.name.scores("all")),
-        (0.4, matches.pairs.scores("all")),
+    for share, (rows, match) in (
+        (0.6, matches.text.sparse_scores("title")),
+        (0.3, matches.name.sparse_scores("all")),
+        (0.4, matches.pairs.sparse_scores("all")),
     ):
-        match *= row_weights
-        match *= share / (match.max(initial=0) or 1)
-        scores += match
+        scores[rows] += share * _scaled(match * row_weights[rows])
     for names in (query.identifiers, query.title_words):
         rows, shares = matches.defines(names)
         scores[rows] += 0.6 * np.sqrt(shares) * np.sqrt(row_weights[rows])

@@ -137,7 +137,7 @@ class _View:
 
     def shape(self) -> Signals:
         snapshot, symbols, rows = self.snapshot, self.symbols, self.pool.rows
-        heads, branches = snapshot.symbols(self.firsts), snapshot.find(_BRANCH_WORDS)
+        heads = snapshot.symbols(self.firsts)
         doc_lines = np.where(symbols["doc_start"] > 0, symbols["doc_end"] - symbols["doc_start"] + 1, 0)
         facts = {
             "role.not_source": ~snapshot.has_role(rows, "source"),
@@ -154,9 +154,7 @@ class _View:
             "shape.doc_size": np.log1p((symbols["text_end"] - symbols["text_start"] - symbols["code_size"]) / 100),
             "shape.definition_lines": np.log(heads["definition_end"] - heads["start"] + 1.0),
             "shape.file_size": np.log(snapshot.files["symbols"][self.files]),
-            "shape.branches": np.log1p(
-                totals(self.places[branches.rows] + 1, branches.counts * 1.0, len(rows) + 1)[1:]
-            ),
+            "shape.branches": np.log1p(snapshot.occurrences(_BRANCH_WORDS, rows)),
         }
         return {name: fact.astype(np.float64) for name, fact in facts.items()}
 
