@@ -28,13 +28,13 @@ class Hits(Struct, frozen=True):
         return Hits(self.terms[keep], self.rows[keep], self.counts[keep])
 
     def grouped(self, group_of_row: Rows) -> tuple["Hits", Rows]:
-        """The same hits for groups of consecutive rows, such as files, and how many went into each."""
+        """The same hits for groups of consecutive rows, such as files, and the first hit that went into each."""
         if not len(self.rows):
             return self, self.rows
         groups = group_of_row[self.rows]
         firsts = np.flatnonzero(np.r_[True, (groups[1:] != groups[:-1]) | (self.terms[1:] != self.terms[:-1])])
         merged = Hits(self.terms[firsts], groups[firsts], np.add.reduceat(self.counts, firsts))
-        return merged, np.diff(firsts, append=len(groups))
+        return merged, firsts
 
 
 def pack_postings(occurrences: Iterable[tuple[Terms, Rows]]) -> Postings:
@@ -63,8 +63,8 @@ def look_up(tables: Iterable[tuple[Postings, int]], terms: Terms) -> Hits:
     highest = lowest | np.uint64(0xFFFFFFFF)
     places, rows, counts = [], [], []
     for postings, first_row in tables:
-        starts = np.searchsorted(postings, lowest)
-        sizes = np.searchsorted(postings, highest, "right") - starts
+        starts = postings.searchsorted(lowest)
+        sizes = postings.searchsorted(highest, "right") - starts
         entries = postings.take(runs(starts, sizes)).astype(np.uint32)
         places.append(np.repeat(np.arange(len(terms)), sizes))
         rows.append(np.add(entries >> 8, first_row, dtype=np.intp))

@@ -29,19 +29,18 @@ class Match:
         """One for each row."""
         return totals(self.hits.rows, self.gains * self.wording.weights[part].take(self.hits.terms), self.size)
 
-    def sparse_scores(self, part: Part) -> tuple[Rows, Scores]:
-        """The rows that have a score, each once for every hit, and those scores."""
+    def weighted_hits(self, part: Part) -> tuple[Rows, Scores]:
+        """The rows and amounts that `scores` adds up, without the zeros."""
         weights = self.wording.weights[part].take(self.hits.terms)
         kept = np.flatnonzero(weights)
-        rows = self.hits.rows[kept]
-        return rows, totals(rows, self.gains[kept] * weights[kept], self.size)[rows]
+        return self.hits.rows[kept], self.gains[kept] * weights[kept]
 
-    def within(self, place_of_row: NDArray[np.int32], size: int) -> "Match":
-        """The same for a pool of rows, renumbered. `place_of_row` is -1 outside it."""
+    def within(self, place_of_row: NDArray[np.int32], size: int) -> tuple["Match", Rows]:
+        """The same for a pool of rows, renumbered, and which hits it keeps. `place_of_row` is -1 outside it."""
         places = place_of_row.take(self.hits.rows)
         kept = np.flatnonzero(places >= 0)
         hits = Hits(self.hits.terms[kept], places[kept].astype(np.intp), self.hits.counts[kept])
-        return Match(self.wording, hits, self.gains[kept], size)
+        return Match(self.wording, hits, self.gains[kept], size), kept
 
 
 class Matches:
@@ -76,14 +75,18 @@ class Matches:
         rows, shares = self.defines(names)
         return np.log1p(totals(self.snapshot.file_of[rows], shares, self._files))
 
+    def spread(self, text_hits: Rows) -> Rows:
+        """For some hits of `text`, how many symbols of the same file have the same term."""
+        after = self._file_starts.searchsorted(text_hits, "right")
+        sizes: Rows = np.append(self._file_starts, len(self.text.gains))[after] - self._file_starts[after - 1]
+        return sizes
+
     def _match_text(self, words: Wording, pairs: Wording) -> None:
         snapshot = self.snapshot
         hits = snapshot.find(words.terms)
         self.rarities = rarity(hits, len(words.terms), snapshot.symbol_count)
         self.text = Match(words, hits, saturated(hits, snapshot.symbol_norms) * self.rarities[hits.terms], self._rows)
-        by_file, sizes = hits.grouped(snapshot.file_of)
-        # A word that is all over its file says that the file matters, and not which part of it.
-        self.telling_text = Match(words, hits, self.text.gains * np.repeat(sizes**-0.5, sizes), self._rows)
+        by_file, self._file_starts = hits.grouped(snapshot.file_of)
         gains = rarity(by_file, len(words.terms), len(snapshot.file_numbers))[by_file.terms]
         self.file_text = Match(words, by_file, gains * saturated(by_file, snapshot.file_norms), self._files)
 

@@ -39,20 +39,26 @@ def pool_for(matches: Matches) -> Pool:
     by_file += 0.05 * weights * matches.history["changes"] * (by_file > 0)
     by_file *= np.where(roles == ROLES.index("source"), 0.8, 0.4)
 
-    sizes = snapshot.files["symbols"]
-    text, row_weights = matches.text.scores("all"), np.repeat(weights, sizes)
-    scores = np.repeat(by_file, sizes) + _scaled(text * row_weights)
-    for share, (rows, match) in (
-        (0.6, matches.text.sparse_scores("title")),
-        (0.3, matches.name.sparse_scores("all")),
-        (0.4, matches.pairs.sparse_scores("all")),
+    # On a large tree, getting the memory for an array over all rows takes longer than filling it. So they are reused.
+    sizes, text = snapshot.files["symbols"], matches.text.scores("all")
+    scores = np.repeat(weights, sizes)
+    scores *= text
+    scores /= scores.max(initial=0) or 1
+    scores += np.repeat(by_file, sizes)
+    text *= np.repeat(roles == ROLES.index("test"), sizes)
+    tests, sums = snapshot.best(text, _MATCHING_TESTS), text
+    for share, (rows, gains) in (
+        (0.6, matches.text.weighted_hits("title")),
+        (0.3, matches.name.weighted_hits("all")),
+        (0.4, matches.pairs.weighted_hits("all")),
     ):
-        scores[rows] += share * _scaled(match * row_weights[rows])
+        sums[rows] = 0
+        np.add.at(sums, rows, gains)
+        scores[rows] += share * _scaled(sums[rows] * weights[snapshot.file_of[rows]])
     for names in (query.identifiers, query.title_words):
         rows, shares = matches.defines(names)
-        scores[rows] += 0.6 * np.sqrt(shares) * np.sqrt(row_weights[rows])
+        scores[rows] += 0.6 * np.sqrt(shares) * np.sqrt(weights[snapshot.file_of[rows]])
     scores[list(matches.frames)] += 1
-    tests = snapshot.best(text * np.repeat(roles == ROLES.index("test"), sizes), _MATCHING_TESTS)
     return Pool(snapshot.best(scores, _POOL), weights, tests)
 
 

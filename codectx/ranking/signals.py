@@ -64,11 +64,13 @@ class _View:
 
     def text(self) -> Signals:
         matches = self.matches
-        text, pairs = self._pooled(matches.text), self._pooled(matches.pairs)
+        (text, kept), pairs = matches.text.within(self.places, len(self.files)), self._pooled(matches.pairs)
+        # A word that is all over its file says that the file matters, and not which part of it.
+        telling = Match(text.wording, text.hits, text.gains * matches.spread(kept) ** -0.5, text.size)
         rare = Match(text.wording, text.hits, matches.rarities[text.hits.terms] ** 3, text.size)
         return {
             **self._in_and_of_file("text.all", text.scores("all")),
-            **self._in_and_of_file("text.telling", self._pooled(matches.telling_text).scores("all")),
+            **self._in_and_of_file("text.telling", telling.scores("all")),
             "text.prose": self._scaled(text.scores("prose")),
             "text.rare": self._scaled(np.sqrt(rare.scores("all"))),
             "text.errors": self._scaled(text.scores("errors")),
@@ -159,7 +161,7 @@ class _View:
         return {name: fact.astype(np.float64) for name, fact in facts.items()}
 
     def _pooled(self, match: Match) -> Match:
-        return match.within(self.places, len(self.files))
+        return match.within(self.places, len(self.files))[0]
 
     def _scaled(self, scores: Scores) -> Scores:
         scaled: Scores = np.minimum(scores / ((scores * self._weights).max() or 1), _HIGHEST)
