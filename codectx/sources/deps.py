@@ -19,6 +19,8 @@ _TYPE_WEIGHT = {"callees": 0.6, "interfaces": 1.0}
 _MEMBER_WEIGHT = 0.1
 _CLASSES_OPENED = 5
 _MOST_DEPS = 300
+# Just enough that what a prime suspect calls is sent whole when there is room to spare, even if it matches no word.
+_BODY_SHARE = 0.0005
 
 _CALLER_CHANCE = 0.5
 # A refactor changes the interface of what the user points at. The code around that mostly changes within.
@@ -50,6 +52,7 @@ def offer_callees(snapshot: Snapshot, offers: Offers, chosen: Rows, wanted: str)
         offer = offers.setdefault(row, Offer())
         if row not in sent and offer.standing == "ordinary":
             offer.signature_value = -math.expm1(-_CALLEE_CHANCE * scores[row])
+            offer.value = max(offer.value, _BODY_SHARE * offer.signature_value)
             offer.bucket, offer.why = "deps", (f"used by {names[users[row]]}", *offer.why)
 
 

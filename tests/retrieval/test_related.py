@@ -96,6 +96,10 @@ def test_deps_are_signatures_in_order_of_use(over):
     assert {(each.form, each.why[0]) for each in deps.values()} == {("signature", "used by checkout")}
 
 
+def test_what_the_suspect_calls_is_whole_when_there_is_room(shop):
+    assert sent(shop.assemble("Cart.total is wrong", task="bugfix", budget=8_000))[VAT].form == "full"
+
+
 def test_a_bugfix_gets_tests_from_leftovers_only(shop):
     tight, roomy = (shop.assemble("Cart.total is too high", task="bugfix", budget=size) for size in (400, 8_000))
     assert {TOTAL, VAT} <= sent(tight).keys()
