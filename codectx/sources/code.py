@@ -19,8 +19,8 @@ from indexers.snapshot import Snapshot
 from indexers.terms import Rows
 
 # The pool is several times what could fit, so that the allocator has a choice and the cut list something to show.
-_TOKENS_PER_OFFER = 25
-_FEWEST_OFFERS = 300
+_TOKENS_PER_OFFER = 40
+_FEWEST_OFFERS = 200
 _MOST_OFFERS = 1_500
 _CHARACTERS_PER_TOKEN = 4.2
 _TOKENS_AROUND = 12
