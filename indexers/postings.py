@@ -28,19 +28,23 @@ class Hits(Struct, frozen=True):
         return Hits(self.terms[keep], self.rows[keep], self.counts[keep])
 
     def grouped(self, group_of_row: Rows) -> tuple["Hits", Rows]:
-        """The same hits for groups of consecutive rows, such as files, and the first hit that went into each."""
+        """The same hits for groups of consecutive rows, such as files, and the bounds of the hits in each."""
         if not len(self.rows):
-            return self, self.rows
+            return self, np.zeros(1, np.intp)
         groups = group_of_row[self.rows]
-        firsts = np.flatnonzero(np.r_[True, (groups[1:] != groups[:-1]) | (self.terms[1:] != self.terms[:-1])])
-        merged = Hits(self.terms[firsts], groups[firsts], np.add.reduceat(self.counts, firsts))
-        return merged, firsts
+        bounds = np.flatnonzero(np.r_[True, (groups[1:] != groups[:-1]) | (self.terms[1:] != self.terms[:-1]), True])
+        firsts = bounds[:-1]
+        return Hits(self.terms[firsts], groups[firsts], np.add.reduceat(self.counts, firsts)), bounds
+
+
+def _uncounted(terms: Terms, rows: Rows) -> Postings:
+    """The entries for these terms and rows, with a count of 0."""
+    entries: Postings = terms.astype(np.uint64) << _TERM_SHIFT | rows.astype(np.uint64) << _ROW_SHIFT
+    return entries
 
 
 def pack_postings(occurrences: Iterable[tuple[Terms, Rows]]) -> Postings:
-    codes = [
-        terms.astype(np.uint64) << _TERM_SHIFT | rows.astype(np.uint64) << _ROW_SHIFT for terms, rows in occurrences
-    ]
+    codes = [_uncounted(terms, rows) for terms, rows in occurrences]
     distinct, counts = np.unique(np.concatenate(codes), return_counts=True)
     postings: Postings = distinct | np.minimum(counts, _MOST_COUNTED).astype(np.uint64)
     return postings
@@ -78,7 +82,7 @@ def counts_in(postings: Postings, terms: Terms, rows: Rows) -> Scores:
     """How often any of `terms` occurs in each of `rows`."""
     if not len(postings):
         return np.zeros(len(rows))
-    wanted = terms.astype(np.uint64)[:, None] << _TERM_SHIFT | rows.astype(np.uint64) << _ROW_SHIFT
+    wanted = _uncounted(terms[:, None], rows)
     counts = postings.take(postings.searchsorted(wanted), mode="clip") ^ wanted
     found: Scores = counts.sum(axis=0, dtype=np.float64, where=counts <= _MOST_COUNTED)
     return found

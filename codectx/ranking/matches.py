@@ -77,8 +77,8 @@ class Matches:
 
     def spread(self, text_hits: Rows) -> Rows:
         """For some hits of `text`, how many symbols of the same file have the same term."""
-        after = self._file_starts.searchsorted(text_hits, "right")
-        sizes: Rows = np.append(self._file_starts, len(self.text.gains))[after] - self._file_starts[after - 1]
+        after = self._text_bounds.searchsorted(text_hits, "right")
+        sizes: Rows = self._text_bounds[after] - self._text_bounds[after - 1]
         return sizes
 
     def _match_text(self, words: Wording, pairs: Wording) -> None:
@@ -86,7 +86,7 @@ class Matches:
         hits = snapshot.find(words.terms)
         self.rarities = rarity(hits, len(words.terms), snapshot.symbol_count)
         self.text = Match(words, hits, saturated(hits, snapshot.symbol_norms) * self.rarities[hits.terms], self._rows)
-        by_file, self._file_starts = hits.grouped(snapshot.file_of)
+        by_file, self._text_bounds = hits.grouped(snapshot.file_of)
         gains = rarity(by_file, len(words.terms), len(snapshot.file_numbers))[by_file.terms]
         self.file_text = Match(words, by_file, gains * saturated(by_file, snapshot.file_norms), self._files)
 
