@@ -115,7 +115,9 @@ def main() -> None:
             for part in chunks(keys[stored:size], 50_000):
                 store.put(part, source.vectors(len(part)))
             stored = size
-            print("|", " | ".join(_measure(source, store, keys[:size], Path(folder, f"{size}.faiss"))), "|", flush=True)
+            print(
+                "|", " | ".join(_measure(source, store, keys[:size], Path(folder, f"{size}.search"))), "|", flush=True
+            )
         store.close()
 
 

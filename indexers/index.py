@@ -1,7 +1,7 @@
 """Keeps a snapshot in step with the files on disk."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain, filterfalse
 from pathlib import Path
@@ -20,9 +20,9 @@ from indexers.workers import File, is_lasting, record_or_skip, records_of
 
 Progress = Callable[[int, int], None]
 
-# Building a segment needs twice its own size in memory.
-_SEGMENT_FILES = 8_000
-_SEGMENT_BYTES = 64 * 2**20
+# Every look-up searches each segment, but building one needs twice its own size in memory.
+_SEGMENT_FILES = 30_000
+_SEGMENT_BYTES = 320 * 2**20
 # Changed files lie over the snapshot until they are this many, and this share of all, and it is built anew.
 _OVERLAY_FILES = 100
 _OVERLAY_SHARE = 0.02
@@ -70,11 +70,8 @@ class Index:
         if scan is self._scan and not scan.unsettled:
             return self._snapshot
         if self._scan is None:
-            self._recall(scan)
-        settled = self._settled.get
-        renewed = [path for path, stamp in scan.stamps.items() if settled(path) is not stamp]
-        suspects = sorted(path for path in renewed if settled(path) != scan.stamps[path])
-        gone = set(filterfalse(scan.stamps.__contains__, chain(self._keys, self._skips)))
+            self._recall()
+        suspects, gone = self._differences(scan)
         found = self._take_in(suspects, progress)
 
         changed = gone | {path for path in suspects if found[path] != (self._keys.get(path) or self._skips.get(path))}
@@ -99,13 +96,22 @@ class Index:
     def close(self) -> None:
         self.tree.close()
 
-    def _recall(self, scan: Scan) -> None:
-        """Sharing the scan's own paths, stamps and order lets later scans be compared by identity, which is quicker."""
-        stored = self._store.paths()
-        in_scan_order = {path: stored[path] for path in scan.stamps if path in stored}
-        for path, (stamp, key) in (in_scan_order | stored).items():
-            self._settled[path] = scan.stamps[path] if scan.stamps.get(path) == stamp else stamp
+    def _recall(self) -> None:
+        for path, (stamp, key) in self._store.paths().items():
+            self._settled[path] = stamp
             self._keys[path] = key
+
+    def _differences(self, scan: Scan) -> tuple[list[str], set[str]]:
+        """The files that must be read, and those that have gone."""
+        stamps, settled = scan.stamps, self._settled.get
+        listed: Iterable[str] = stamps
+        known: Iterable[str] = chain(self._keys, self._skips)
+        if self._scan is not None and (restamped := self.tree.restamped(self._scan, scan)) is not None:
+            doubtful = self._scan.unsettled.union(restamped, self._skips)
+            listed = filter(stamps.__contains__, doubtful)
+            known = (path for path in doubtful if path in self._keys or path in self._skips)
+        suspects = sorted(path for path in listed if settled(path) != stamps[path])
+        return suspects, set(filterfalse(stamps.__contains__, known))
 
     def _take_in(self, paths: Sequence[str], progress: Progress | None) -> dict[str, bytes | Skip]:
         """Read files, and store a record for any content not seen before. Returns their keys."""

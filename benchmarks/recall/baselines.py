@@ -46,9 +46,9 @@ def _ranked_blocks(snapshot: Snapshot, query: str, unit: str, source_only: bool)
     hits = Hits(pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(pair_of, hits.counts).astype(np.uint32))
     documents = int(np.count_nonzero(lengths))
     weights = rarity(hits, len(terms), documents) * repeats
-    gains = saturated(hits, length_norms(lengths, int(lengths.sum()), documents)) * weights[hits.terms]
+    gains = saturated(hits, length_norms(lengths[hits.rows], int(lengths.sum()), documents)) * weights[hits.terms]
 
-    for head in snapshot.best(totals(hits.rows, gains, len(rows)), _MOST_TRIED):
+    for head in snapshot.best(rows, totals(hits.rows, gains, len(rows)), _MOST_TRIED):
         file = int(snapshot.file_of[head])
         members = snapshot.rows_of([file])
         members = members[heads[members] == head]

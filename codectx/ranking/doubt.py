@@ -17,18 +17,17 @@ _MOST_TERMS_IN_REQUEST = 40
 
 def facts_of(matches: Matches, first: Scores, closeness: float) -> Facts:
     """The ranking's signals are relative to the best match, however poor that is. These are not."""
-    snapshot, query, words = matches.snapshot, matches.query, matches.text.wording
+    snapshot, query, words = matches.snapshot, matches.query, matches.file_text.wording
     is_source = snapshot.is_role("source")
-    hits = matches.file_text.hits.where(is_source[matches.file_text.hits.rows])
-    holders = np.bincount(hits.terms, minlength=len(words.terms))
+    hits = matches.file_text.hits
+    holders = np.bincount(hits.terms[is_source.take(hits.rows)], minlength=len(words.terms))
     holders += np.bincount(matches.screen.hits.terms, minlength=len(words.terms)) * (holders == 0)
     title = words.weights["title"] / (words.weights["title"].sum() or 1)
     asked = words.weights["all"] / (words.weights["all"].sum() or 1)
     # A word that is nowhere counts as the rarest, so that it weighs on every file that lacks it.
     rarities = np.log((is_source.sum() + 2) / (holders + 1)) * asked
-    covered = totals(hits.rows, rarities[hits.terms], len(is_source)) / (rarities.sum() or 1)
+    covered = totals(hits.rows, rarities.take(hits.terms), len(is_source)) * is_source / (rarities.sum() or 1)
     best_file = float(np.max(covered / np.maximum(snapshot.file_norms, 1) ** 0.25, initial=0))
-    named = np.bincount(matches.name.hits.terms, minlength=len(asked))
     in_paths = np.bincount(matches.path.hits.terms, minlength=len(asked))
     return {
         "constant": 1.0,
@@ -38,7 +37,7 @@ def facts_of(matches: Matches, first: Scores, closeness: float) -> Facts:
         "rare": float(asked @ (holders <= max(2, is_source.sum() / 200))),
         "best_file": best_file,
         "any_file": math.log(best_file + 0.02),
-        "in_names": float(asked @ (named > 0)),
+        "in_names": float(asked @ (matches.name.frequencies > 0)),
         "in_paths": float(asked @ (in_paths > 0)),
         "in_history": float(asked @ (matches.told > 0)),
         "has_history": float(matches.told.any()),

@@ -50,9 +50,9 @@ def in_english(snapshot: Snapshot, text: str) -> str:
 
 def _not_in_code(snapshot: Snapshot, words: Sequence[str]) -> list[str]:
     terms, places = terms_of(words)
-    hits = snapshot.find(terms)
+    hits = snapshot.find_by_file(terms)
     is_code = snapshot.is_role("source") & ~snapshot.is_kind("translation")
-    known = set(places[np.unique(hits.terms[is_code[snapshot.file_of[hits.rows]]])].tolist())
+    known = set(places[np.bincount(hits.terms[is_code[hits.rows]], minlength=len(terms)) > 0].tolist())
     return [word for place, word in enumerate(words) if place not in known and telling_terms(word)]
 
 

@@ -29,7 +29,7 @@ class Neighbours:
 
     def __init__(self, snapshot: Snapshot, history: History | None, rows: Rows, first: Scores) -> None:
         self._snapshot, self._history, self._rows, self._first = snapshot, history, rows, first
-        self._files = snapshot.file_of[rows]
+        self._files, self._by_row = snapshot.file_of[rows], np.argsort(rows)
         self._by_file = totals(self._files, first, len(snapshot.files))
         self._likely = np.argsort(-first, kind="stable")[:_LIKELY_SYMBOLS]
         self._file_order = files_by_share(snapshot, rows, first)
@@ -56,7 +56,7 @@ class Neighbours:
             places = np.unique(groups, return_inverse=True)[1]
             return totals(places, first, 0)[places] - first
 
-        by_row = np.argsort(rows)
+        by_row = self._by_row
         touching = (np.diff(rows[by_row]) == 1) & (np.diff(self._files[by_row]) == 0)
         above, below = by_row[:-1][touching], by_row[1:][touching]
         folders = np.unique(self._snapshot.files["folder"][self._file_order], return_inverse=True)[1]
@@ -129,7 +129,9 @@ class Neighbours:
         }
 
     def _at_rows(self, rows: Rows, amounts: Scores) -> Scores:
-        return totals(rows, amounts, len(self._snapshot.file_of))[self._rows]
+        """The sum for each row of the pool."""
+        places = self._by_row.take(self._rows[self._by_row].searchsorted(rows), mode="clip")
+        return totals(places, amounts * (self._rows[places] == rows), len(self._rows))
 
 
 def files_by_share(snapshot: Snapshot, rows: Rows, shares: Scores) -> Rows:

@@ -1,11 +1,15 @@
 """A rough first pass that picks the symbols worth a full set of signals."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from codectx.ranking.matches import Matches
 from indexers.search.postings import Scores, scaled
 from indexers.search.segments import ROLES
+from indexers.search.snapshot import Snapshot
 from indexers.search.terms import Rows
 from indexers.syntax.languages import Role
 
@@ -49,24 +53,48 @@ def pool_for(matches: Matches, closest: Rows) -> Pool:
     by_file += 0.1 * weights * matches.history["changes"] * (by_file > 0)
     by_file *= np.where(weights == 1, 0.8, 0.25)
 
-    # On a large tree, getting the memory for an array over all rows takes longer than filling it. So they are reused.
-    sizes, text = snapshot.files["symbols"], matches.text.scores("all")
-    scores = np.repeat(weights, sizes)
-    scores *= text
-    scores /= scores.max(initial=0) or 1
-    scores += np.repeat(by_file, sizes)
-    text *= np.repeat(roles == ROLES.index("test"), sizes)
-    tests, sums = snapshot.best(text, _MATCHING_TESTS), text
-    for share, (rows, gains) in (
-        (0.6, matches.text.weighted_hits("title")),
-        (0.3, matches.name.weighted_hits("all")),
-        (0.4, matches.pairs.weighted_hits("all")),
-    ):
-        sums[rows] = 0
-        np.add.at(sums, rows, gains)
-        scores[rows] += share * scaled(sums[rows] * weights[snapshot.file_of[rows]])
+    certain = np.array([*matches.frames, *closest[snapshot.live[closest]].tolist()], np.intp)
+    fields = (matches.text.everywhere, matches.name.everywhere, matches.pairs)
+    matching = [matches.definitions.rows, *(each.hits.rows for each in fields)]
+    rows, places = _numbered(snapshot, [_rows_of_best_files(snapshot, by_file), certain, *matching])
+    text, name, pairs = (each.renumbered(places, len(rows)) for each in fields)
+    files = snapshot.file_of.take(rows)
+    by_row, in_text = weights.take(files), text.scores("all")
+    tests = snapshot.best(rows, in_text * (roles == ROLES.index("test")).take(files), _MATCHING_TESTS)
+    scores = _scaled_in_place(in_text, by_row, 1)
+    scores += by_file.take(files)
+    scores += _scaled_in_place(text.scores("title"), by_row, 0.6)
+    scores += _scaled_in_place(name.scores("all"), by_row, 0.3)
+    scores += _scaled_in_place(pairs.scores("all"), by_row, 0.4)
     for names in (query.identifiers, query.title_words):
-        rows, shares = matches.defines(names)
-        scores[rows] += 0.6 * np.sqrt(shares) * np.sqrt(weights[snapshot.file_of[rows]])
-    scores[[*matches.frames, *closest[snapshot.live[closest]].tolist()]] += 1
-    return Pool(snapshot.best(scores, _POOL), weights, tests)
+        defining, shares = matches.defines(names)
+        scores[places[defining]] += 0.6 * np.sqrt(shares) * np.sqrt(weights[snapshot.file_of[defining]])
+    scores[places[certain]] += 1
+    return Pool(snapshot.best(rows, scores, _POOL), weights, tests)
+
+
+def _scaled_in_place(scores: Scores, weights: Scores, best: float) -> Scores:
+    """Getting the memory for a large array takes longer than filling it."""
+    scores *= weights
+    scores *= best / (scores.max(initial=0) or 1)
+    return scores
+
+
+def _rows_of_best_files(snapshot: Snapshot, by_file: Scores) -> Rows:
+    """Enough to fill the pool. A symbol that matches nothing itself can only get in as one of these."""
+    files = np.flatnonzero((by_file > 0) & (snapshot.files["symbols"] > 0))
+    if len(files) > _POOL:
+        files = files[by_file[files] >= np.sort(by_file[files])[-_POOL]]
+    files = files[np.argsort(-by_file[files])]
+    enough = files[: np.cumsum(snapshot.files["symbols"][files]).searchsorted(_POOL) + 1]
+    return snapshot.rows_of(files[by_file[files] >= by_file[enough].min(initial=np.inf)])
+
+
+def _numbered(snapshot: Snapshot, groups: Sequence[Rows]) -> tuple[Rows, NDArray[np.int32]]:
+    """The distinct rows of all groups, and by row each one's place among them. On a large tree they are few."""
+    is_listed = np.zeros(len(snapshot.file_of), np.bool_)
+    for group in groups:
+        is_listed[group] = True
+    rows, places = np.flatnonzero(is_listed), np.empty(len(is_listed), np.int32)
+    places[rows] = np.arange(len(rows))
+    return rows, places

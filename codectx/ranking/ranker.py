@@ -19,7 +19,7 @@ from codectx.ranking.query import LONGEST_REQUEST, read_query
 from codectx.ranking.signals import signals_of
 from codectx.reasons import Cause, Reason
 from indexers.search.history import History
-from indexers.search.postings import Scores
+from indexers.search.postings import Scores, is_among
 from indexers.search.snapshot import Snapshot
 from indexers.search.terms import Rows
 from indexers.semantic import Mode
@@ -122,7 +122,7 @@ def rank(snapshot: Snapshot, history: History | None, text: str, weights: Weight
 
     leads = list(leads_of(seen.matches, failing))
     led = np.array([row for row, _, _ in leads], np.intp)
-    rows = np.r_[rows, np.setdiff1d(led, rows)]
+    rows = np.r_[rows, np.unique(led[~is_among(led, rows)])]
     values, bits = (np.pad(each, (0, len(rows) - len(each))) for each in (values, _reason_bits(seen.signals)))
     by_row = np.argsort(rows)
     for place, (_, least, cause) in zip(by_row[rows[by_row].searchsorted(led)].tolist(), leads, strict=True):

@@ -40,7 +40,8 @@ def _routes(snapshot: Snapshot, parts: Sequence[str]) -> Iterator[tuple[float, d
     is_marked = np.isin(snapshot.file_of[rows], snapshot.find_in_paths(marks).rows) * 2.0
     likely = counts + is_marked + (snapshot.occurrences(marks, rows) > 0)
     for row in rows[snapshot.in_order(rows, likely)[:_SYMBOLS_READ]].tolist():
-        for line in filter(_DECLARES_ROUTE.search, snapshot.text_of(row).split("\n")):
+        lines = (line for line in snapshot.text_of(row).split("\n") if "/" in line)
+        for line in filter(_DECLARES_ROUTE.search, lines):
             if (literal := _LITERAL.search(line)) and "/" in literal[1] and (fit := _fit(literal[1], parts)):
                 yield (
                     fit,

@@ -1,5 +1,7 @@
 """From the words on an application's screen, through their translation keys, to the code that shows them."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from msgspec import Struct
 
@@ -19,11 +21,13 @@ _MOST_FILES = 200
 
 
 class Shown(Struct, frozen=True):
-    """For each symbol, the query's terms in the phrases that it shows, and how fully the query quotes one of those."""
+    """For each symbol, the query's terms in the phrases that it shows."""
 
     hits: Hits
     gains: Scores
+    users: Rows
     quoted: Scores
+    """How fully the query quotes a phrase that each of `users` shows."""
 
 
 class _Phrasebook(Struct, frozen=True):
@@ -36,6 +40,7 @@ class _Phrasebook(Struct, frozen=True):
 
 
 _books: Recent[tuple[bytes, ...], _Phrasebook] = Recent(4)
+_english: WeakKeyDictionary[Snapshot, list[int]] = WeakKeyDictionary()
 
 
 def translation_files(snapshot: Snapshot) -> list[int]:
@@ -48,7 +53,8 @@ def phrases_of(snapshot: Snapshot, file: int) -> list[Phrase]:
 
 
 def shown_words(snapshot: Snapshot, words: Wording) -> Shown:
-    english = _english_files(snapshot)
+    if (english := _english.get(snapshot)) is None:
+        english = _english[snapshot] = _english_files(snapshot)
     book = _books.get_or_make(tuple(snapshot.content_keys[file] for file in english), lambda: _book(snapshot, english))
     said = look_up([(book.postings, 0)], words.terms)
     rarities = rarity(said, len(words.terms), len(book.lengths))
@@ -62,8 +68,6 @@ def shown_words(snapshot: Snapshot, words: Wording) -> Shown:
     counts = np.bincount(users.terms, minlength=len(wanted))[users.terms]
     users, counts = users.where(counts <= _MOST_USERS), counts[counts <= _MOST_USERS]
     phrases, certainty = book.phrase_of_key[wanted][users.terms], counts**-0.3
-    quoted = np.zeros(len(snapshot.file_of))
-    np.maximum.at(quoted, users.rows, strength[phrases] * certainty)
 
     order = np.argsort(said.rows, kind="stable")
     starts = said.rows[order].searchsorted(phrases)
@@ -73,7 +77,7 @@ def shown_words(snapshot: Snapshot, words: Wording) -> Shown:
     )
     hits, gains = Hits(pairs >> 32, pairs & 0xFFFFFFFF, np.ones(len(pairs), np.uint32)), np.zeros(len(pairs))
     np.maximum.at(gains, places, (certainty * fullness[phrases] ** 0.3).repeat(sizes))
-    return Shown(hits, gains * rarities[hits.terms], quoted)
+    return Shown(hits, gains * rarities[hits.terms], users.rows, strength[phrases] * certainty)
 
 
 def _english_files(snapshot: Snapshot) -> list[int]:

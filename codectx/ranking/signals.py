@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from codectx.ranking.matches import Match, Matches
+from codectx.ranking.fields import Match
+from codectx.ranking.matches import Matches
 from codectx.ranking.model import Signals
 from codectx.ranking.pool import Pool
 from codectx.ranking.traits import CONSTRUCTORS, trait_signals
 from indexers.search.links import ancestor_names
-from indexers.search.postings import Scores, is_among, rarity, totals
+from indexers.search.postings import Hits, Scores, is_among, rarity, totals
 from indexers.search.segments import module_name
 from indexers.search.terms import Field, Rows, hash_name, name_terms, terms_of
 from indexers.words import pieces_in
@@ -31,6 +32,7 @@ class _View:
         self.matches, self.pool, self.snapshot = matches, pool, snapshot
         self.symbols = snapshot.symbols(rows)
         self.files = snapshot.file_of[rows]
+        self._distinct_files = np.unique(self.files)
         self.firsts, self.owners = rows - self.symbols["first"], rows - self.symbols["owner"]
         self.is_member = self.symbols["owner"] > 0
         self.places = np.full(len(snapshot.file_of), -1, np.int32)
@@ -39,10 +41,11 @@ class _View:
 
     def text(self) -> Signals:
         matches = self.matches
-        (text, kept), pairs = matches.text.within(self.places, len(self.files)), self._pooled(matches.pairs)
+        in_files, pairs = matches.text.in_files(self._distinct_files), self._pooled(matches.pairs)
+        text, kept = in_files.within(self.places, len(self.files))
         # A word that is all over its file says that the file matters, and not which part of it.
-        telling = Match(text.wording, text.hits, text.gains * matches.spread(kept) ** -0.5, text.size)
-        rare = Match(text.wording, text.hits, matches.rarities[text.hits.terms] ** 3, text.size)
+        telling = Match(text.wording, text.hits, text.gains * self._spread(in_files.hits, kept) ** -0.5, text.size)
+        rare = Match(text.wording, text.hits, (matches.text.rarities**3)[text.hits.terms], text.size)
         return {
             **self._in_and_of_file("text.all", text.scores("all")),
             **self._in_and_of_file("text.telling", telling.scores("all")),
@@ -58,7 +61,7 @@ class _View:
 
     def names(self) -> Signals:
         matches, query, names = self.matches, self.matches.query, self.symbols["name"]
-        name, owner = self._pooled(matches.name), self._pooled(matches.owner)
+        name, owner = (self._pooled(each.in_files(self._distinct_files)) for each in (matches.name, matches.owner))
         owner_names = self.snapshot.symbols(self.owners)["name"]
         members = [hash_name(holder) << 32 | hash_name(member) for holder, member in query.members]
         named = is_among(names, name_terms(query.words, Field.TEXT)) | (
@@ -86,11 +89,13 @@ class _View:
         }
 
     def file(self) -> Signals:
-        matches = self.matches
+        matches, is_pooled = self.matches, np.zeros(len(self.snapshot.files), np.bool_)
+        is_pooled[self.files] = True
+        text = matches.file_text.among(is_pooled)
         scaled = {
-            "title.file": matches.file_text.scores("title"),
-            "file.opening": matches.file_text.scores("opening"),
-            "file.prose": matches.file_text.scores("prose"),
+            "title.file": text.scores("title"),
+            "file.opening": text.scores("opening"),
+            "file.prose": text.scores("prose"),
             "file.quotes": matches.file_pairs.scores("all"),
             "file.like_matching_tests": self._named_like_tests(),
             "path.words": matches.path.scores("all"),
@@ -98,7 +103,7 @@ class _View:
         }
         return {name: self._scaled(scores[self.files]) for name, scores in scaled.items()} | {
             "file.defines": matches.file_defines(matches.query.prose_identifiers)[self.files],
-            "file.covered": self._covered(matches.file_text)[self.files],
+            "file.covered": self._covered(text)[self.files],
             "file.names": self._scaled(matches.file_names.scores("all")[self.files]),
             "path.name": self._scaled(matches.module.scores("all")[self.files]),
             "path.name_covered": self._name_covered(),
@@ -107,8 +112,9 @@ class _View:
         }
 
     def screen(self) -> Signals:
-        matches, quoted = self.matches, self.matches.screen_quoted[self.pool.rows]
-        of_file = np.zeros(len(self.snapshot.files))
+        matches, quoted, of_file = self.matches, np.zeros(len(self.files) + 1), np.zeros(len(self.snapshot.files))
+        np.maximum.at(quoted, self.places[matches.screen_users], matches.screen_quoted)
+        quoted = quoted[:-1]
         np.maximum.at(of_file, self.files, quoted)
         return {
             "screen.words": np.log1p(self._pooled(matches.screen).scores("all") / 3),
@@ -131,16 +137,23 @@ class _View:
 
     def _covered(self, match: Match) -> Scores:
         """The share of the query's terms that each row has, however often, with the rarer counting for more."""
-        worth = match.wording.weights["all"] * self.matches.rarities
+        worth = match.wording.weights["all"] * self.matches.text.rarities
         return totals(match.hits.rows, worth[match.hits.terms], match.size) / (worth.sum() or 1)
 
     def _name_covered(self) -> Scores:
         """The share of the words in each file's name that the query has."""
-        matched = np.bincount(self.matches.module.hits.rows, minlength=len(self.snapshot.files))[self.files]
-        files, places = np.unique(self.files, return_inverse=True)
-        words = np.array([len(pieces_in(module_name(self.snapshot.paths[file]))) for file in files.tolist()])
-        covered: Scores = np.minimum(matched / words[places].clip(1), 1)
-        return covered
+        covered = np.bincount(self.matches.module.hits.rows, minlength=len(self.snapshot.files)) * 1.0
+        for file in self._distinct_files[covered[self._distinct_files] > 0].tolist():
+            covered[file] /= len(pieces_in(module_name(self.snapshot.paths[file]))) or 1
+        shares: Scores = np.minimum(covered[self.files], 1)
+        return shares
+
+    def _spread(self, hits: Hits, kept: Rows) -> Rows:
+        """For some of the hits, how many symbols of the same file have the same term."""
+        bounds = hits.bounds(self.snapshot.file_of)
+        after = bounds.searchsorted(kept, "right")
+        sizes: Rows = bounds[after] - bounds[after - 1]
+        return sizes
 
     def _pooled(self, match: Match) -> Match:
         return match.within(self.places, len(self.files))[0]

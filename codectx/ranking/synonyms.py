@@ -17,7 +17,7 @@ def synonyms_for(snapshot: Snapshot, query: Query) -> Terms:
     """Only those that the repository has, since a word that is nowhere counts against a match."""
     said = _stemmed(query.prose) if len(query.prose) + len(query.code) <= LONGEST_REQUEST else ""
     terms = np.unique(terms_of([words for phrase, words in _synonyms() if phrase in said] if said else [])[0])
-    known: Terms = terms[np.unique(snapshot.find(terms).terms)]
+    known: Terms = terms[snapshot.frequencies(terms) > 0]
     return known
 
 

@@ -24,7 +24,7 @@ _SORTS_OF_FILE = ("kind.style", "kind.template", "kind.component", "kind.script"
 def trait_signals(snapshot: Snapshot, rows: Rows, query: Query) -> Signals:
     symbols, numbers = snapshot.symbols(rows), snapshot.file_of[rows]
     files, heads, place = (
-        snapshot.files[numbers],
+        snapshot.files.take(numbers),
         snapshot.symbols(rows - symbols["first"]),
         rows - snapshot.file_starts[numbers],
     )

@@ -1,7 +1,7 @@
 """Files of installed dependencies under the root. They are not indexed, but laid over a snapshot when one is needed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from codectx.repo.locator import relative_path
@@ -25,7 +25,7 @@ _records: Recent[bytes, Record] = Recent(64)
 def with_files(snapshot: Snapshot, root: Path, paths: Iterable[str]) -> Snapshot:
     """Rows that `snapshot` has keep their numbers. What cannot be read as text is left out."""
     overlay = {}
-    for path in sorted(set(paths) - snapshot.file_numbers.keys()):
+    for path in sorted({path for path in paths if path not in snapshot.file_numbers}):
         if isinstance(data := read_file(root, path), bytes):
             key = content_key(path, data)
             record = _records.get(key) or _records.put(key, record_or_skip(path, data))
@@ -46,14 +46,19 @@ def is_library_frame(written: str) -> bool:
     return _LIBRARY_FOLDER.search(written) is not None
 
 
-def frame_path(root: Path, written: str) -> str | None:
+def frame_paths(root: Path, written: Sequence[str]) -> list[str | None]:
     """A trace may come from a container or another machine, where the same libraries lie elsewhere."""
+    folders = python_folders(root, "") if any(map(_PACKAGES.search, written)) else []
+    return [_frame_path(root, each, folders) for each in written]
+
+
+def _frame_path(root: Path, written: str, folders: Sequence[str]) -> str | None:
     if (path := library_path(root, written)) or not is_library_frame(written):
         return path
     parts = written.split("/")
     tries = ["/".join(parts[start:]) for start in range(len(parts))]
     if _PACKAGES.search(written):
-        tries += [f"{folder}/{_PACKAGES.split(written)[-1]}" for folder in python_folders(root, "")]
+        tries += [f"{folder}/{_PACKAGES.split(written)[-1]}" for folder in folders]
     return next(filter(None, (library_path(root, each) for each in tries if is_library_frame(each))), None)
 
 

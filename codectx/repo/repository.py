@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -151,13 +152,14 @@ class Repository:
             return self._view
 
     def _read_afresh(self, progress: Progress | None) -> tuple[Snapshot, Changes]:
-        """git works while the index does. It starts after the scan, so the next scan sees any edit that it missed."""
-        scan = self._index.tree.scan()
-        changes = in_background(partial(uncommitted_changes, self.root, self._git_faults.append))
+        """git works while the index does, and is asked again if it may have missed an edit that the scan saw."""
+        ask, started = partial(uncommitted_changes, self.root, self._git_faults.append), time.time_ns()
+        changes = in_background(ask)
         history = None if self._generation else in_background(self._read_history)
+        scan = self._index.tree.scan(started)
         snapshot = self._index.refresh(progress, scan)
-        self._history = history.result() if history else None
-        return snapshot, changes.result()
+        self._history, known = history.result() if history else None, changes.result()
+        return snapshot, ask() if scan.unsettled else known
 
     @property
     def has_history(self) -> bool:

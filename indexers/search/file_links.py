@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from msgspec import Struct
 
-from indexers.search.path_mappings import CONFIG_NAME, mappings_in
+from indexers.search.path_mappings import CONFIG_MODULES, CONFIG_NAME, mappings_in
 from indexers.search.postings import Scores
 from indexers.search.snapshot import Snapshot
 from indexers.search.terms import Field, Rows, hash_name, name_terms
@@ -52,12 +52,14 @@ class Finder:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._paths, self._numbers = snapshot.paths, snapshot.file_numbers
-        self._modules = snapshot.files["module"]
-        self._live = snapshot.live_files
-        configs = [file for path, file in self._numbers.items() if path.endswith(".json") and CONFIG_NAME.search(path)]
+        live = np.flatnonzero(snapshot.live_files)
+        self._modules = np.sort(snapshot.files["module"][live].astype(np.int64) << 31 | live)
+        named = (file for name in CONFIG_MODULES for file in self._named(name))
+        configs = [file for file in named if CONFIG_NAME.search(self._paths[file])]
         self._mappings = mappings_in({self._paths[file]: each.text for file, each in snapshot.details(configs).items()})
         self._components: dict[str, list[int]] = {}
-        for path, file in self._numbers.items():
+        for file in np.flatnonzero(snapshot.is_kind("component")).tolist():
+            path = self._paths[file]
             for name in _component_names(path) if path.endswith(_COMPONENT_SUFFIXES) else ():
                 self._components.setdefault(name, []).append(file)
         self._by_module: dict[str, dict[tuple[str, str], list[int]]] = {}
@@ -122,11 +124,8 @@ class Finder:
         """The files whose address ends so, or, if `end` starts with a slash, is just that."""
         module = end.rpartition("/")[2].partition(".")[0]
         if module not in self._by_module:
-            named = np.zeros(len(self._modules), np.bool_)
             # The index knows a partial by its underscore, and `index.html` by its folder.
-            for name in (module, f"_{module}"):
-                named |= self._modules == hash_name(name)
-            files = np.flatnonzero(named & self._live).tolist()
+            files = self._named(module) + self._named(f"_{module}")
             if module == "index":
                 files = [file for path, file in self._numbers.items() if "index." in path]
             table: dict[tuple[str, str], list[int]] = {}
@@ -137,6 +136,12 @@ class Finder:
             self._by_module[module] = table
         return self._by_module[module].get((group, end), [])
 
+    def _named(self, module: str) -> list[int]:
+        lowest = hash_name(module) << 31
+        start, end = self._modules.searchsorted([lowest - 1, lowest + 2**31 - 1], "right")
+        files: list[int] = (self._modules[start:end] - lowest).tolist()
+        return files
+
     def _is_python_root(self, file: int, path: str) -> bool:
         return f"{address_of(self._paths[file])[1].removesuffix(path)}__init__.py" not in self._numbers
 
@@ -144,10 +149,13 @@ class Finder:
         """Those that share the most folders with `folder`, and of them the least deep."""
         if len(files) < 2:
             return files
-        paths = [self._paths[file] for file in files]
-        distances = [(-posixpath.commonprefix([folder, path]).count("/"), path.count("/")) for path in paths]
-        least = min(distances)
-        return [file for file, distance in zip(files, distances, strict=True) if distance == least]
+        paths, end = self._paths, 0
+        while end := folder.find("/", end) + 1:
+            if not (inside := [file for file in files if paths[file].startswith(folder[:end])]):
+                break
+            files = inside
+        least = min(paths[file].count("/") for file in files)
+        return [file for file in files if paths[file].count("/") == least]
 
 
 _finders: WeakKeyDictionary[Snapshot, Finder] = WeakKeyDictionary()

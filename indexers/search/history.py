@@ -11,6 +11,7 @@ from indexers.git.checkouts import find_repository
 from indexers.git.commands import GitError, ask_git, commit_id
 from indexers.notices import Warn, unheard
 from indexers.search.postings import (
+    Hits,
     Scores,
     length_norms,
     look_up,
@@ -56,8 +57,10 @@ class History:
         self._postings = np.frombuffer(log.postings, np.uint64)
         lengths = np.frombuffer(log.subject_lengths, np.int32)
         self._norms = length_norms(lengths, int(lengths.sum()), len(lengths))
-        self._commits, self._files = np.frombuffer(log.touches, np.int32).reshape(-1, 2).T
-        self._shares = 1 / np.sqrt(np.bincount(self._commits, minlength=len(lengths)))[self._commits]
+        self._commits, self._files = np.frombuffer(log.touches, np.int32).reshape(-1, 2).T.astype(np.intp, "C")
+        self._sizes = np.bincount(self._commits, minlength=len(lengths))
+        self._first_touches = np.cumsum(self._sizes) - self._sizes
+        self._shares = 1 / np.sqrt(self._sizes)[self._commits]
         latest = np.full(len(self.paths), COMMITS_READ)
         np.minimum.at(latest, self._files, self._commits)
         self.freshness = np.log((COMMITS_READ + _JUST_NOW) / (latest + _JUST_NOW)) / 2
@@ -72,35 +75,31 @@ class History:
             files = self._numbers[snapshot] = np.array([numbers.get(path, absent) for path in self.paths], np.intp)
         return files
 
-    def resemblance(self, terms: Terms, weights: Scores) -> Scores:
-        """How much the subjects of each file's commits resemble a query."""
-        hits = look_up([(self._postings, 0)], terms)
+    def find(self, terms: Terms) -> Hits:
+        """The rows of these hits are commits."""
+        return look_up([(self._postings, 0)], terms)
+
+    def resemblance(self, hits: Hits, weights: Scores) -> Scores:
+        """How much the subjects of each file's commits resemble a query, which has a weight for each term."""
         if not len(hits.rows):
             return np.zeros(len(self.paths))
-        weights = weights * rarity(hits, len(terms), len(self._norms))
-        scores = totals(hits.rows, saturated(hits, self._norms) * weights[hits.terms], len(self._norms))
+        weights = weights * rarity(hits, len(weights), len(self._norms))
+        scores = totals(hits.rows, saturated(hits, self._norms[hits.rows]) * weights[hits.terms], len(self._norms))
         if len(scores) > _SIMILAR_COMMITS:
             scores[scores < np.partition(scores, -_SIMILAR_COMMITS)[-_SIMILAR_COMMITS]] = 0
         return self._by_file(scaled(scores) ** 2)
 
-    def vocabulary_match(self, terms: Terms, weights: Scores) -> Scores:
+    def vocabulary_match(self, hits: Hits, weights: Scores) -> Scores:
         """How well all the subjects of each file's commits, taken as one text, match a query. The best has 1."""
-        hits = look_up([(self._postings, 0)], terms)
-        starts = self._commits.searchsorted(hits.rows)
-        sizes = self._commits.searchsorted(hits.rows, "right") - starts
-        touches = runs(starts, sizes)
+        sizes = self._sizes[hits.rows]
+        touches = runs(self._first_touches[hits.rows], sizes)
         pairs, places = np.unique(hits.terms.repeat(sizes) << 32 | self._files[touches], return_inverse=True)
         counts, files = totals(places, self._shares[touches], len(pairs)), pairs & 0xFFFFFFFF
         gains = counts / (counts + _HALF_SURE + _BY_CHANCE * self._changes[files])
         scores = totals(
-            files, gains * (weights * rarity(hits, len(terms), len(self._norms)))[pairs >> 32], len(self.paths)
+            files, gains * (weights * rarity(hits, len(weights), len(self._norms)))[pairs >> 32], len(self.paths)
         )
         return scaled(scores)
-
-    def subjects_with(self, terms: Terms) -> Scores:
-        """For each term, how many commits have it."""
-        hits = look_up([(self._postings, 0)], terms)
-        return totals(hits.terms, np.ones(len(hits.terms)), len(terms))
 
     def companions(self, weights: Scores) -> Scores:
         """How regularly each file changed together with the weighted ones."""

@@ -119,7 +119,7 @@ def _definitions(snapshot: Snapshot, names: Terms, files: Rows) -> tuple[Rows, R
 def _fit(snapshot: Snapshot, sources: Rows, receivers: Terms, targets: Rows) -> Scores:
     """How well each definition fits its reference. The first rule that holds gives the figure."""
     files, target_files = snapshot.file_of[sources], snapshot.file_of[targets]
-    here, there, target = snapshot.files[files], snapshot.files[target_files], snapshot.symbols(targets)
+    here, there, target = snapshot.files.take(files), snapshot.files.take(target_files), snapshot.symbols(targets)
     classes = owner_rows(snapshot, sources)
     class_names = snapshot.symbols(classes)["name"]
     target_owners = snapshot.symbols(targets - target["owner"])["name"]

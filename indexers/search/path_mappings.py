@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 import msgspec
 from msgspec import Struct
 
+CONFIG_MODULES = ("tsconfig", "jsconfig")
 CONFIG_NAME = re.compile(r"(?:^|/)[jt]sconfig(?:\.[\w.-]+)?\.json$")
 # These files allow comments and trailing commas.
 _NOT_JSON = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)')

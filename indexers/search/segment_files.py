@@ -24,7 +24,12 @@ from indexers.search.store import Store
 _NOTE = "segments"
 _SUFFIX = ".segment"
 # The widest come first, so that they are aligned. numpy would copy an array that is not before it searched it.
-_ARRAYS: dict[str, DTypeLike] = {"postings": np.uint64, "path_postings": np.uint64, "symbols": SYMBOL, "files": FILE}
+_ARRAYS: dict[str, DTypeLike] = {
+    **dict.fromkeys(("postings", "common_by_file", "path_postings", "passage_keys"), np.uint64),
+    "symbols": SYMBOL,
+    "lengths": np.int32,
+    "files": FILE,
+}
 # A younger file that the list does not name may be another process's work in progress.
 _ABANDONED_SECONDS = 3_600
 

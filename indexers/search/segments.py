@@ -6,14 +6,16 @@ from typing import get_args
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from indexers.background import in_background
-from indexers.search.postings import Postings, merge_postings, pack_postings
+from indexers.search.postings import Postings, by_group, long_runs, merge_postings, pack_postings
 from indexers.search.records import SYMBOL, Searchable, Table
 from indexers.search.terms import Field, hash_name, name_terms, terms_of
 from indexers.syntax.kinds import file_kind
 from indexers.syntax.languages import LANGUAGES, FileKind, Role, language_of, role_of
 
+COMMON = 1_024
 ROLES: tuple[Role, ...] = get_args(Role)
 KINDS: tuple[FileKind, ...] = get_args(FileKind)
 FAMILIES = ("", *dict.fromkeys(language.family for language in LANGUAGES))
@@ -32,7 +34,12 @@ class Segment(Struct, frozen=True):
     keys: list[bytes]
     files: Table
     symbols: Table
+    lengths: NDArray[np.int32]
+    passage_keys: NDArray[np.uint64]
+    """These two repeat columns of `symbols` that are read for every row, which would bring all of it in from disk."""
     postings: Postings
+    common_by_file: Postings
+    """Its rows are files. It has the terms that are in `COMMON` symbols or more, which would be slow to add up."""
     path_postings: Postings
     """Its rows are files: `TEXT` terms of the whole path, and the `NAME` and `DEFINES` terms of its module's name."""
 
@@ -57,7 +64,10 @@ def segment_of(entries: Sequence[tuple[str, bytes, Searchable]]) -> Segment:
     files["folder"] = [hash_name(path.rpartition("/")[0]) for path in paths]
     exact_names = (files["module"] ^ np.uint32(Field.DEFINES), np.arange(len(paths)))
     path_postings = pack_postings([terms_of(paths), terms_of(modules, Field.NAME), exact_names])
-    return Segment(paths, [key for _, key, _ in entries], files, symbols, merging.result(), path_postings)
+    keys, columns = [key for _, key, _ in entries], (symbols["terms"].copy(), symbols["passage_key"].copy())
+    postings, file_of = merging.result(), np.repeat(np.arange(len(files)), files["symbols"])
+    common = np.concatenate([postings[:0], *(by_group(run, file_of) for run in long_runs(postings, COMMON))])
+    return Segment(paths, keys, files, symbols, *columns, postings, common, path_postings)
 
 
 def _role(path: str, searchable: Searchable) -> Role:

@@ -1,14 +1,27 @@
 """One version of a repository, searchable and immutable. A row is a symbol; files have numbers of their own."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iadd
 
 import numpy as np
 from numpy.typing import NDArray
 
-from indexers.search.postings import Hits, Scores, counts_in, length_norms, look_up, runs
+from indexers.search.postings import (
+    Hits,
+    Scores,
+    by_group,
+    counts_in,
+    entries_in,
+    joined,
+    length_norms,
+    look_between,
+    look_up,
+    runs,
+    runs_of,
+)
 from indexers.search.records import SYMBOL, Detail, Record, Table, passage_of
-from indexers.search.segments import KINDS, ROLES, Segment, segment_of
+from indexers.search.segments import COMMON, FILE, KINDS, ROLES, Segment, segment_of
 from indexers.search.terms import Rows, Terms
 from indexers.syntax.languages import FileKind, Role
 
@@ -32,11 +45,10 @@ class Snapshot:
         self._overlaid_paths: frozenset[str] = frozenset()
         self._first_rows = np.cumsum([0, *(len(segment.symbols) for segment in segments)])
         self._first_files = np.cumsum([0, *(len(segment.files) for segment in segments)])
-        self.paths = [path for segment in segments for path in segment.paths]
-        self.content_keys = [key for segment in segments for key in segment.keys]
-        self.files: Table = np.concatenate([segment.files for segment in segments])
+        self.paths: list[str] = reduce(iadd, (segment.paths for segment in segments), [])
+        self.content_keys: list[bytes] = reduce(iadd, (segment.keys for segment in segments), [])
+        self.files: Table = np.frombuffer(b"".join(segment.files.data for segment in segments), FILE)
         self.file_starts: Rows = np.cumsum(self.files["symbols"], dtype=np.intp) - self.files["symbols"]
-        self.file_of: Rows = np.repeat(np.arange(len(self.files)), self.files["symbols"])
         self.live_files = np.ones(len(self.files), np.bool_)
 
     def overlaid(self, changes: Overlay) -> "Snapshot":
@@ -49,6 +61,8 @@ class Snapshot:
         snapshot._held = self._held | {key: record.detail for key, record in present.values()}
         snapshot._overlaid_paths = self._overlaid_paths.union(changes)
         snapshot.live_files[: len(self.files)] = self.live_files
+        added = np.repeat(np.arange(len(present)) + len(self.files), segment.files["symbols"])
+        snapshot.__dict__["file_of"] = np.concatenate([self.file_of, added])
         numbers = snapshot.__dict__["file_numbers"] = self.file_numbers.copy()
         for path in changes.keys() & numbers.keys():
             snapshot.live_files[numbers.pop(path)] = False
@@ -70,28 +84,43 @@ class Snapshot:
         return {path: number for number, path in enumerate(self.paths)}
 
     @cached_property
+    def file_of(self) -> Rows:
+        return np.repeat(np.arange(len(self.files)), self.files["symbols"])
+
+    @cached_property
     def symbol_count(self) -> int:
         return int(self.files["symbols"][self.live_files].sum())
 
     @cached_property
     def live(self) -> NDArray[np.bool_]:
-        return np.repeat(self.live_files, self.files["symbols"])
+        live = np.ones(self._first_rows[-1], np.bool_)
+        live[self._dead_rows] = False
+        return live
 
     @cached_property
-    def symbol_norms(self) -> Scores:
-        total = int(self.files["terms"][self.live_files].sum())
-        return length_norms(self.column("terms"), total, self.symbol_count)
+    def _dead_rows(self) -> Rows:
+        return self.rows_of(np.flatnonzero(~self.live_files))
+
+    @cached_property
+    def _lengths(self) -> NDArray[np.int32]:
+        return np.concatenate([segment.lengths for segment in self._segments])
+
+    @cached_property
+    def _total_length(self) -> int:
+        return int(self.files["terms"][self.live_files].sum())
+
+    def symbol_norms(self, rows: Rows) -> Scores:
+        return length_norms(self._lengths.take(rows), self._total_length, self.symbol_count)
 
     @cached_property
     def file_norms(self) -> Scores:
-        return length_norms(
-            self.files["terms"], int(self.files["terms"][self.live_files].sum()), len(self.file_numbers)
-        )
+        return length_norms(self.files["terms"], self._total_length, len(self.file_numbers))
 
     @cached_property
     def keys(self) -> NDArray[np.uint64]:
         """Which passage each row embeds, or 0 for a dead row."""
-        keys: NDArray[np.uint64] = self.column("passage_key") * self.live
+        keys = np.concatenate([segment.passage_keys for segment in self._segments])
+        keys[self._dead_rows] = 0
         return keys
 
     def column(self, name: str) -> Table:
@@ -104,13 +133,13 @@ class Snapshot:
         # numpy copies whole rows ten times faster than it copies them field by field.
         found = np.empty(len(rows), _WHOLE_ROW)
         homes = np.searchsorted(self._first_rows, rows, "right") - 1
-        for home in set(homes.tolist()):
+        for home in np.flatnonzero(np.bincount(homes)).tolist():
             here = homes == home
             found[here] = self._segments[home].symbols.view(_WHOLE_ROW).take(rows[here] - self._first_rows[home])
         return found.view(SYMBOL)
 
     def rows_of(self, files: Iterable[int] | Rows) -> Rows:
-        numbers = np.fromiter(files, np.intp)
+        numbers = files if isinstance(files, np.ndarray) else np.fromiter(files, np.intp)
         return runs(self.file_starts[numbers], self.files["symbols"][numbers])
 
     def row_at(self, file: int, line: int) -> int | None:
@@ -147,22 +176,51 @@ class Snapshot:
         keys = [rows - self.file_starts[files], self.files["order"][files]]
         return np.lexsort(keys if scores is None else [*keys, -scores])
 
-    def best(self, scores: Scores, count: int) -> Rows:
-        """The rows with the highest positive scores, of one for every row."""
+    def best(self, rows: Rows, scores: Scores, count: int) -> Rows:
+        """Those of `rows` that have the highest positive scores."""
         # The `count` highest of any sample bound those of the whole from below, and spare ordering the rest.
         # np.partition is many times slower than a sort where whole files share one score.
         sample = scores[::_SAMPLED_ROWS]
         floor = np.sort(sample)[-count] if len(sample) > count else 0
-        rows = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
-        if len(rows) > count:
-            rows = rows[scores[rows] >= np.sort(scores[rows])[-count]]
-        return rows[self.in_order(rows, scores[rows])[:count]]
+        places = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+        if len(places) > count:
+            places = places[scores[places] >= np.sort(scores[places])[-count]]
+        return rows[places[self.in_order(rows[places], scores[places])[:count]]]
 
     def find(self, terms: Terms) -> Hits:
         hits = look_up(
             ((each.postings, row) for each, row in zip(self._segments, self._first_rows, strict=False)), terms
         )
-        return hits if len(self.file_numbers) == len(self.files) else hits.where(self.live[hits.rows])
+        return hits.where(self.live.take(hits.rows)) if len(self._dead_rows) else hits
+
+    def find_within(self, terms: Terms, files: Rows) -> Hits:
+        """The hits in some files, given in rising order. It costs the same however common the terms are elsewhere."""
+        by_segment = np.split(files, files.searchsorted(self._first_files[1:-1]))
+        starts, sizes = self.file_starts, self.files["symbols"]
+        return joined(
+            [
+                look_between(segment.postings, first, terms, starts[some], starts[some] + sizes[some])
+                for segment, first, some in zip(self._segments, self._first_rows, by_segment, strict=False)
+            ]
+        )
+
+    def find_by_file(self, terms: Terms) -> Hits:
+        """The rows of these hits are files."""
+        distinct, tables = np.unique(terms), []
+        for segment, first_row, first_file in zip(self._segments, self._first_rows, self._first_files, strict=False):
+            starts, sizes = runs_of(segment.postings, distinct)
+            rare = entries_in(segment.postings, starts, sizes * (sizes < COMMON))
+            rare = by_group(rare, self.file_of[first_row:], int(first_file))
+            common = entries_in(segment.common_by_file, *runs_of(segment.common_by_file, distinct))
+            tables.append((np.sort(np.concatenate([rare, common]), kind="stable"), first_file))
+        return self._in_live_files(look_up(tables, terms))
+
+    def frequencies(self, terms: Terms) -> Rows:
+        """How many symbols have each term, without reading their hits."""
+        found: Rows = np.sum([runs_of(segment.postings, terms)[1] for segment in self._segments], axis=0)
+        if len(self._dead_rows):
+            found -= np.bincount(self.find_within(terms, np.flatnonzero(~self.live_files)).terms, minlength=len(terms))
+        return found
 
     def occurrences(self, terms: Terms, rows: Rows) -> Scores:
         """How often any of `terms` occurs in each of `rows`. For common terms it is much quicker than `find`."""
@@ -180,8 +238,10 @@ class Snapshot:
     def find_in_paths(self, terms: Terms) -> Hits:
         """The rows of these hits are files."""
         tables = ((each.path_postings, file) for each, file in zip(self._segments, self._first_files, strict=False))
-        hits = look_up(tables, terms)
-        return hits.where(self.live_files[hits.rows])
+        return self._in_live_files(look_up(tables, terms))
+
+    def _in_live_files(self, hits: Hits) -> Hits:
+        return hits if self.live_files.all() else hits.where(self.live_files.take(hits.rows))
 
     def details(self, files: Iterable[int]) -> dict[int, Detail]:
         keys = {file: self.content_keys[file] for file in files}

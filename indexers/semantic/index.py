@@ -23,7 +23,7 @@ from indexers.semantic.vectors import Keys, Rows, Vectors, among, distinct
 
 # About half a second of the default model.
 _ON_THE_SPOT = 64
-# About a second of reading vectors into faiss. A larger backlog is worked off over several requests.
+# About a second of reading vectors from the store. A larger backlog is worked off over several requests.
 _INDEXED_PER_REQUEST = 100_000
 _GIVE_WAY_SECONDS = 0.02
 
@@ -34,7 +34,7 @@ class SemanticIndex:
     def __init__(self, settings: EmbedderSettings, database_path: Path, warn: Callable[[Notice], None]) -> None:
         self._settings = settings
         self._warn = warn
-        self._neighbours_path = database_path.with_name(f"{database_path.name}.faiss")
+        self._neighbours_path = database_path.with_name(f"{database_path.name}.search")
         self._store = VectorStore(database_path, f"{settings.engine} {settings.model}", warn)
         self._coverage = Coverage(self._store)
         self._loader = Loader(settings, lambda engine: CachedModel(engine, self._store, settings.model, warn), warn)
@@ -48,11 +48,12 @@ class SemanticIndex:
         """Loads no model and reads no vector."""
         if self._settings.engine == "off":
             return VectorStatus("off", 0, int(np.count_nonzero(corpus.keys)))
-        missing, total = self._coverage.survey(corpus.keys)
-        mode: Mode = "full" if len(missing) <= _ON_THE_SPOT else "shortlist"
+        lacking, total = self._coverage.survey(corpus.keys)
+        missing = int(np.count_nonzero(lacking))
+        mode: Mode = "full" if missing <= _ON_THE_SPOT else "shortlist"
         if fault := self._loader.fault():
             self._report(fault)
-        return VectorStatus("off" if fault else mode, total - len(missing), total)
+        return VectorStatus("off" if fault else mode, total - missing, total)
 
     def similarities(self, corpus: Corpus, query: str, shortlist: NDArray[np.intp], limit: int | None) -> Similarities:
         """Score the shortlist's rows and, in `full` mode, the best `limit` rows of the corpus too.
@@ -83,13 +84,14 @@ class SemanticIndex:
         background: bool = False,
         pause: Callable[[], None] | None = None,
     ) -> None:
-        """Embed every row that lacks a vector, saving as it goes, and get faiss ready. Raises `EmbedderError`.
+        """Embed every row that lacks a vector, saving as it goes, and get the search ready. Raises `EmbedderError`.
 
         `progress` gets the rows embedded and their total. `pause` is called between batches with no lock held, and may
         block. In the `background` it uses one thread of low priority, and rests while `similarities` runs.
         """
         model = self._loader.get(patient=True)
-        missing, total = self._coverage.survey(corpus.keys)
+        lacking, total = self._coverage.survey(corpus.keys)
+        missing = np.flatnonzero(lacking)
         purpose: Purpose = "background" if background else "bulk"
         stopped = False
 
@@ -161,11 +163,11 @@ class SemanticIndex:
         return Similarities("full", rows[kept], scores[kept])
 
     def _propose(self, model: CachedModel, corpus: Corpus, query: Vectors, limit: int) -> Keys | None:
-        """faiss's candidates, or None if it would take a request too long to make the index whole."""
-        missing, _ = self._coverage.survey(corpus.keys)
-        if len(missing) > _ON_THE_SPOT:
+        """The search's candidates, or None if it would take a request too long to make the index whole."""
+        lacking, _ = self._coverage.survey(corpus.keys)
+        if np.count_nonzero(lacking) > _ON_THE_SPOT:
             return None
-        model.fill(corpus, missing)
+        model.fill(corpus, np.flatnonzero(lacking))
         mended = 0
         with self._searching:
             neighbours = self._aimed_at(model, corpus)
@@ -181,7 +183,7 @@ class SemanticIndex:
             return None if neighbours.pending else neighbours.candidates(query, limit)
 
     def _catch_up(self, model: CachedModel, corpus: Corpus) -> Iterator[Rows]:
-        """Bring the vectors into faiss in short steps. Each yields the rows whose vector turned out to be damaged."""
+        """Bring the vectors into the search in short steps. Each yields the rows whose vector proved damaged."""
         while True:
             with self._searching:
                 neighbours = self._aimed_at(model, corpus)

@@ -1,12 +1,9 @@
-"""The faiss index, which proposes the keys nearest to a query. The caller scores them from their stored vectors.
-
-Neither kind of index is trained, so each is a function of its set of vectors alone: one that followed a thousand edits
-answers as one built afresh does.
-"""
+"""Proposes the keys nearest to a query. The caller scores them from their stored vectors."""
 
 import os
 import threading
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,19 +11,20 @@ from typing import Any
 import numpy as np
 
 from indexers.semantic.embedder import EmbedderError
+from indexers.semantic.searches import ApproximateSearch, ExactSearch, Search
 from indexers.semantic.store import ROWS_PER_STEP, VectorStore
 from indexers.semantic.vectors import Keys, Vectors, among, distinct
 
-# Above this, an exact index takes over 75 MB and half a second to build in each new process.
+# Above this, an exact search takes over 10 ms, and its vectors 20 MB.
 _EXACT_UP_TO = 50_000
-# More than faiss's rounding error.
+# More than a search's rounding error.
 _TIE = 1e-5
 # One bit a dimension orders neighbours only roughly.
 _APPROXIMATE_FACTOR = 20
 _APPROXIMATE_LEAST = 4000
 # Adding fewer vectors than this at each start costs less than saving the index.
 _SAVE_AFTER_CHANGES = 5000
-_FILE_VERSION = b"codectx-neighbours 1"
+_FILE_VERSION = b"codectx-neighbours 2"
 
 
 class Neighbours:
@@ -36,8 +34,7 @@ class Neighbours:
         self._store, self._path, self._exact_up_to = store, path, exact_up_to
         self.probe = probe
         self._width = probe.shape[1]
-        self._seed = zlib.crc32(_FILE_VERSION + probe.tobytes())
-        self._index: Any = None
+        self._index: Search = ExactSearch(self._width)
         self._exact = True
         self._target: Keys | None = None
         self._held: list[Keys] = []
@@ -50,9 +47,8 @@ class Neighbours:
         if keys is self._target:
             return
         wanted = distinct(keys)
-        # faiss 1.10, the last for macOS 13 on Apple silicon, has only the exact one.
-        exact = len(wanted) <= self._exact_up_to or not hasattr(_faiss(), "IndexRaBitQ")
-        if self._index is None or exact != self._exact:
+        exact = len(wanted) <= self._exact_up_to or not ApproximateSearch.is_installed()
+        if self._target is None or exact != self._exact:
             self._start(exact)
         held = self._held_keys()
         # A stable sort merges the two sorted runs in one pass. What is in only one of them is the change.
@@ -61,7 +57,7 @@ class Neighbours:
         change = both[(differs[1:] & differs[:-1])[: len(both)]]
         is_new = among(change, wanted)
         if len(gone := np.flatnonzero(among(held, change[~is_new]))):
-            self._index.remove_ids(gone.astype(np.int64))
+            self._index.remove(gone)
             self._held = [np.delete(held, gone)]
         self._pending = np.concatenate([self._pending[~among(self._pending, change)], change[is_new]])
         self._target, self._wanted = keys, wanted
@@ -78,7 +74,7 @@ class Neighbours:
             return batch
         if vectors.shape[1] != self._width:
             raise EmbedderError("Another process has stored the vectors of another model under the same name.")
-        self._index.add(_unit(vectors))
+        self._index.add(vectors)
         self._held.append(found)
         self._unsaved += len(found)
         lacking = batch[~among(batch, found)]
@@ -91,24 +87,24 @@ class Neighbours:
         held = self._held_keys()
         if limit < 1:
             return held[:0]
-        # faiss breaks ties by place, so everything that ties with the last candidate is one too.
+        # A search breaks ties by place, so everything that ties with the last candidate is one too.
         asked = 2 * count
         while count < len(held):
-            (scores,), (places,) = self._index.search(_unit(query), min(asked, len(held)))
+            scores, places = self._index.nearest(query, min(asked, len(held)))
             close = scores >= scores[count - 1] - _TIE
             if not close[-1] or asked >= len(held):
-                return np.asarray(held[places[close & (places >= 0)]])
+                return np.asarray(held[places[close]])
             asked *= 8
         return held
 
     def save(self) -> None:
         """Keep a large index for the next process, if it has changed enough. One that cannot be saved is rebuilt."""
-        if self._exact or self._unsaved < _SAVE_AFTER_CHANGES:
+        if self._unsaved < _SAVE_AFTER_CHANGES:
             return
         held = self._held_keys()
-        parts: list[Any] = [len(held).to_bytes(8, "little"), held.astype("<u8"), _faiss().serialize_index(self._index)]
+        parts: list[Any] = [len(held).to_bytes(8, "little"), held.astype("<u8"), self._index.packed()]
         draft = self._path.with_name(f"{self._path.name}.{os.getpid()}-{threading.get_ident()}")
-        self._unsaved, checksum = 0, self._seed
+        self._unsaved, checksum = 0, self._seed()
         with suppress(OSError):
             try:
                 with draft.open("wb") as file:
@@ -121,43 +117,25 @@ class Neighbours:
                 draft.unlink(missing_ok=True)
 
     def _start(self, exact: bool) -> None:
-        faiss = _faiss()
-        held: Keys = np.empty(0, np.uint64)
-        if exact:
-            self._index = faiss.IndexFlatIP(self._width)
-        elif saved := self._read_saved():
-            held, self._index = saved
-        else:
-            self._index = faiss.IndexRaBitQ(self._width, faiss.METRIC_INNER_PRODUCT)
-            # Training only finds the centre, which we fix at the origin.
-            self._index.train(np.zeros((1, self._width), np.float32))
-        self._exact, self._held, self._wanted, self._pending = exact, [held], np.sort(held), held[:0]
+        self._exact, kind = exact, ExactSearch if exact else ApproximateSearch
+        held, self._index = self._read_saved(kind) or (np.empty(0, np.uint64), kind(self._width))
+        self._held, self._wanted, self._pending = [held], np.sort(held), held[:0]
 
-    def _read_saved(self) -> tuple[Keys, Any] | None:
-        with suppress(OSError, RuntimeError):  # RuntimeError: it is from another version of faiss.
+    def _read_saved(self, kind: Callable[[int, memoryview], Search]) -> tuple[Keys, Search] | None:
+        with suppress(OSError, RuntimeError):
             data = memoryview(self._path.read_bytes())
-            if zlib.crc32(data[:-4], self._seed).to_bytes(4, "little") == data[-4:]:
+            if zlib.crc32(data[:-4], self._seed()).to_bytes(4, "little") == data[-4:]:
                 count = int.from_bytes(data[:8], "little")
-                index = _faiss().deserialize_index(np.frombuffer(data[8 + 8 * count : -4], np.uint8))
-                return np.frombuffer(data, "<u8", count, 8).astype(np.uint64), index
+                keys = np.frombuffer(data, "<u8", count, 8).astype(np.uint64)
+                return keys, kind(self._width, data[8 + 8 * count : -4])
         return None
+
+    def _seed(self) -> int:
+        """A file of another version, model or kind fails its checksum."""
+        return zlib.crc32(_FILE_VERSION + bytes([self._exact]) + self.probe.tobytes())
 
     def _held_keys(self) -> Keys:
         """The key at each place of the index."""
         if len(self._held) > 1:
             self._held = [np.concatenate(self._held)]
         return self._held[0]
-
-
-def _unit(vectors: Vectors) -> Any:
-    floats = vectors.astype(np.float32)
-    _faiss().normalize_L2(floats)
-    return floats
-
-
-def _faiss() -> Any:
-    import faiss
-
-    # One query gains nothing from threads, and OpenMP's idle ones spin. The setting is the calling thread's own.
-    faiss.omp_set_num_threads(1)
-    return faiss

@@ -172,7 +172,7 @@ def language_of(path: str, text: str = "") -> Language | None:
     """The file's language. Its text, if given, settles a `.h` file and a script that has only a shebang."""
     suffix = ".blade.php" if path.endswith(".blade.php") else suffix_of(path)
     if rows := _BY_SUFFIX.get(suffix):
-        return next((row for row in rows[1:] if re.search(row.claims, text)), rows[0])
+        return next((row for row in rows[1:] if text and re.search(row.claims, text)), rows[0])
     if text.startswith("#!") and not suffix.startswith("."):
         shebang = text.partition("\n")[0]
         scripted = (row for row in LANGUAGES if row.interpreters)

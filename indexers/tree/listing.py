@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
@@ -46,23 +46,35 @@ class WorkingTree:
         self._watcher: Watcher | None = None
         self._root_inode: int | None = None
         self._last: Scan | None = None
+        self._before_last: Scan | None = None
+        self._restamped: list[str] = []
 
-    def scan(self) -> Scan:
-        """Sees every edit that finished before the call. Gives the same object while nothing is new or unsettled."""
-        walk, last, now_ns = self._walk, self._last, time.time_ns()
+    def scan(self, since_ns: int | None = None) -> Scan:
+        """Sees every edit that finished before the call. Gives the same object while nothing is new or unsettled.
+
+        A file that was written after `since_ns` is unsettled too.
+        """
+        walk, last, now_ns = self._walk, self._last, since_ns or time.time_ns()
         try:
             walk.update(self._reported(), now_ns)
         except BaseException:
             # An interrupt has used up events and left folders half read.
-            self._walk, self._root_inode = Walk(self._root, self._watch_folder), None
+            self._walk, self._root_inode, self._last = Walk(self._root, self._watch_folder), None, None
             raise
         if last is None or walk.touched or last.unsettled:
             skipped = {well_formed(path).removesuffix("/"): skip for path, skip in walk.skipped.items()}
-            scan = Scan(walk.stamps.copy(), frozenset(walk.unsettled), skipped, tuple(self._notices(skipped)))
-            if last is None or last.unsettled or scan != last:
+            is_same = last and all(last.stamps.get(path) == walk.stamps.get(path) for path in walk.restamped)
+            stamps = last.stamps if last and is_same else walk.stamps.copy()
+            scan = Scan(stamps, frozenset(walk.unsettled), skipped, tuple(self._notices(skipped)))
+            if last is None or last.unsettled or not is_same or scan != last:
+                self._before_last, self._restamped, walk.restamped = last, walk.restamped, []
                 last = self._last = scan
         walk.touched = False
         return last
+
+    def restamped(self, old: Scan, new: Scan) -> Sequence[str] | None:
+        """All paths whose stamps may differ in two scans, if those are the latest two."""
+        return self._restamped if old is self._before_last and new is self._last else None
 
     def why_unlisted(self, path: str) -> Skip | None:
         """Why a path is not in the latest scan; None if it is, or is a folder that was looked into."""

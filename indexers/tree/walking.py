@@ -52,6 +52,8 @@ class Walk:
         self.unsettled: set[str] = set()
         self.touched = True
         """Set when `stamps` or `skipped` may have changed."""
+        self.restamped: list[str] = []
+        """The paths whose entry in `stamps` or `skipped` has changed since the caller emptied this."""
         self._now_ns = 0
 
     def update(self, reported: Iterable[str] | None, now_ns: int) -> None:
@@ -245,7 +247,9 @@ class Walk:
 
     def _record(self, path: str, outcome: Stamp | Skip | None) -> None:
         known = self.stamps.get(path) or self.skipped.get(path)
-        self.touched |= outcome != known
+        if outcome != known:
+            self.touched = True
+            self.restamped.append(path)
         if known and outcome != known:
             self.stamps.pop(path, None)
             self.skipped.pop(path, None)

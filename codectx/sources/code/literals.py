@@ -9,18 +9,18 @@ from indexers.syntax.languages import language_of
 from indexers.syntax.outline import Span
 
 # Comments and short strings are matched only to be passed over.
-_SHORT = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_SHORT = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 _SLASHES = r"//.*+|/\*(?s:.*?)(?:\*/|\Z)"
-_TRIPLE = r'"""(?:[^"\\]|\\(?s:.)|"(?!""))*+"""'
+_TRIPLE = r'"""(?:[^"\\]++|\\(?s:.)|"(?!""))*+"""'
+_PYTHON = rf"{_TRIPLE}|{_TRIPLE.replace(chr(34), chr(39))}"
+_HEREDOC = r"<<[<~-]?['\"]?([A-Z_]++)\b(?s:.*?)(?:\n[ \t]*+\2\b|\Z)"
+# Each has the characters that can open a comment or a string, its comments, and its strings of several lines.
 _STRINGS = {
-    "python": rf"#.*+|({_TRIPLE}|{_TRIPLE.replace(chr(34), chr(39))})|{_SHORT}",
-    "javascript": rf"{_SLASHES}|(`(?:[^`\\]|\\(?s:.))*+`)|{_SHORT}",
-    "go": rf"{_SLASHES}|(`[^`]*+`)|{_SHORT}",
-    **dict.fromkeys(("jvm", "swift", "csharp"), rf"{_SLASHES}|({_TRIPLE})|{_SHORT}"),
-    **dict.fromkeys(
-        ("php", "ruby", "bash"),
-        rf"(?:#|//).*+|(<<[<~-]?['\"]?([A-Z_]++)\b(?s:.*?)(?:\n[ \t]*+\2\b|\Z))|{_SHORT}",
-    ),
+    "python": ("#\"'", r"#.*+", _PYTHON),
+    "javascript": ("/`\"'", _SLASHES, r"`(?:[^`\\]++|\\(?s:.))*+`"),
+    "go": ("/`\"'", _SLASHES, r"`[^`]*+`"),
+    **dict.fromkeys(("jvm", "swift", "csharp"), ("/\"'", _SLASHES, _TRIPLE)),
+    **dict.fromkeys(("php", "ruby", "bash"), ("#/<\"'", r"(?:#|//).*+", _HEREDOC)),
 }
 _OPENING = re.compile(r"(?:\s*+(?:#!.*+|<\?php|#.*coding[:=].*+)\n)*+\s*+")
 _COMMENT = re.compile(r'/\*(?s:.*?)\*/|<!--(?s:.*?)-->|"""(?s:.*?)"""|(?:[ \t]*+(?://|#(?![a-z\[])|--).*+\n?)++')
@@ -38,8 +38,8 @@ _found: Recent[bytes, list[Span]] = Recent(2_000)
 def long_strings(path: str, key: bytes, text: str) -> Sequence[Span]:
     """The lines of each string that has several, in order. `key` stands for the file's content."""
     language = language_of(path)
-    pattern = _STRINGS.get(language.family) if language else None
-    return _found.get_or_make(key, lambda: _long_strings(pattern, text)) if pattern else ()
+    syntax = _STRINGS.get(language.family) if language else None
+    return _found.get_or_make(key, lambda: _long_strings(*syntax, text)) if syntax else ()
 
 
 def string_across(strings: Sequence[Span], line: int) -> Span | None:
@@ -60,10 +60,11 @@ def licence_lines(text: str) -> int:
     return text.count("\n", 0, comment.end() - 1) + 1
 
 
-def _long_strings(pattern: str, text: str) -> list[Span]:
+def _long_strings(openers: str, comment: str, long: str, text: str) -> list[Span]:
     spans, line, position = [], 1, 0
-    for match in re.finditer(pattern, text):
+    # Taking plain code in one stride is several times faster than trying the rest at each of its characters.
+    for match in re.finditer(rf"[^{openers}]*+(?:{comment}|({long})|{_SHORT}|(?s:.)|\Z)", text):
         if match[1] and (length := match[1].count("\n")):
-            line, position = line + text.count("\n", position, match.start()), match.start()
+            line, position = line + text.count("\n", position, match.start(1)), match.start(1)
             spans.append((line, line + length))
     return spans

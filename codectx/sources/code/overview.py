@@ -28,7 +28,7 @@ def offer_overview(snapshot: Snapshot, offers: Offers, count: int) -> None:
     scores = np.zeros(len(snapshot.file_of))
     weights = np.where(snapshot.column("kind")[rows] == Kind.METHOD, _METHOD_WEIGHT, 1)
     scores[rows] = ((users + _UNUSED) / namesakes)[name_of] * weights
-    best = snapshot.best(scores, count)
+    best = snapshot.best(rows, scores[rows], count)
     for row, files in zip(best.tolist(), users[name_of[np.searchsorted(rows, best)]].tolist(), strict=True):
         value = max(float(scores[row] / scores[best[0]]), _LEAST_VALUE)
         offers[row] = Offer(

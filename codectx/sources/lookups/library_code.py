@@ -9,7 +9,7 @@ from codectx.deadline import Deadline
 from codectx.ranking.places import files_named
 from codectx.reasons import Cause, Reason
 from codectx.repo.imports import Imports
-from codectx.repo.libraries import frame_path, is_library_frame, library_path, with_files
+from codectx.repo.libraries import frame_paths, is_library_frame, library_path, with_files
 from codectx.repo.repository import Repository
 from codectx.request import Request
 from codectx.sources.code.findings import Findings
@@ -39,7 +39,7 @@ def library_frames(job: Job, root: Path, snapshot: Snapshot, query: str) -> list
         return []
     frames = [each for each in frames_in(query[-_TRACE_CHARACTERS:]) if each.depth < len(_FRAME_VALUES)]
     frames = sorted(dict.fromkeys(each for each in frames if is_library_frame(each.path)), key=lambda each: each.depth)
-    found = [(frame_path(root, each.path), each) for each in frames[:_MOST_FRAMES]]
+    found = list(zip(frame_paths(root, [each.path for each in frames[:_MOST_FRAMES]]), frames, strict=False))
     lost = [each.path for path, each in found if not path and not each.depth and not files_named(snapshot, [each.path])]
     if lost:
         message = f"The trace ends in {lost[0][-200:]}, which is not installed under the root, so it is not shown."

@@ -1,4 +1,5 @@
-import faiss
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -54,8 +55,8 @@ def test_coverage_follows_any_history(tmp_path_factory, steps):
             stored &= set(keys.tolist())
         else:
             current = keys
-        missing, total = coverage.survey(current)
-        assert missing.tolist() == [row for row, key in enumerate(current.tolist()) if key and key not in stored]
+        lacking, total = coverage.survey(current)
+        assert lacking.tolist() == [key != 0 and key not in stored for key in current.tolist()]
         assert total == np.count_nonzero(current)
     store.close()
 
@@ -89,14 +90,23 @@ def test_an_edit_updates_the_index_to_what_a_rebuild_gives(store, tmp_path, exac
     assert proposals(caught_up(index, edited)) == proposals(caught_up(fresh, edited[::-1].copy()))
 
 
-@pytest.mark.skipif(not hasattr(faiss, "IndexRaBitQ"), reason="only the approximate index is saved")
-def test_a_saved_index_is_used_only_if_it_is_sound_and_of_this_model(store, tmp_path):
+def test_without_faiss_the_search_is_exact_at_any_size(store, tmp_path, monkeypatch):
+    approximate = caught_up(Neighbours(store, PROBE, tmp_path / "saved", 0), KEYS)
+    approximate.save()
+    exact = caught_up(Neighbours(store, PROBE, tmp_path / "other"), KEYS)
+    assert proposals(approximate) != proposals(exact)
+    monkeypatch.setitem(sys.modules, "faiss", None)
+    assert proposals(caught_up(Neighbours(store, PROBE, tmp_path / "saved", 0), KEYS)) == proposals(exact)
+
+
+@pytest.mark.parametrize("exact_up_to", [len(KEYS), 0])
+def test_a_saved_index_is_used_only_if_it_is_sound_and_of_this_model(store, tmp_path, exact_up_to):
     path = tmp_path / "saved"
-    index = caught_up(Neighbours(store, PROBE, path, 0), KEYS[:-5])
+    index = caught_up(Neighbours(store, PROBE, path, exact_up_to), KEYS[:-5])
     index.save()
 
     def reopened(probe=PROBE):
-        again = Neighbours(store, probe, path, 0)
+        again = Neighbours(store, probe, path, exact_up_to)
         again.aim_at(KEYS)
         return again
 
