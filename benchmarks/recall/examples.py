@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 
 from benchmarks.recall.patches import Site
@@ -59,7 +59,13 @@ class Example(Struct, frozen=True):
 def example_of(task: Task, replay: Replay, sites: Sequence[Site], first: Linear, embeds: bool) -> list[Example]:
     """None is made of a task with no site, or one that matches nothing."""
     snapshot, history = replay.searchable()
-    vectors = Vectors(replay.vectors.similarities, snapshot, lambda: embeds)
+
+    def compare(corpus: Corpus, query: str, rows: Rows, limit: int | None) -> Similarities:
+        """Claims that all is embedded, or the weights for symbols' own vectors would never be fitted."""
+        found = replay.vectors.similarities(corpus, query, rows, limit)
+        return structs.replace(found, mode="full") if found.mode == "shortlist" else found
+
+    vectors = Vectors(compare, snapshot, lambda: embeds)
     if not sites or not (seen := observe(snapshot, history, task.problem_statement, first, vectors)).signals:
         return []
     place_of = {row: place for place, row in enumerate(seen.pool.rows.tolist())}
@@ -74,13 +80,11 @@ def example_of(task: Task, replay: Replay, sites: Sequence[Site], first: Linear,
 
 
 def stray_of(task: Task, replay: Replay, text: str, first: Linear, embeds: bool) -> list[Example]:
-    """Another repository's request, put to this one. Only its facts are wanted, and they use no symbol's vector."""
+    """Another repository's request, put to this one. Only its facts are wanted."""
     snapshot, history = replay.searchable()
-
-    def compare(corpus: Corpus, query: str, rows: Rows, limit: int | None) -> Similarities:
-        return replay.vectors.similarities(corpus, query, rows[:0] if corpus is snapshot else rows, limit)
-
-    facts = observe(snapshot, history, text, first, Vectors(compare, snapshot, lambda: embeds)).facts
+    facts = observe(
+        snapshot, history, text, first, Vectors(replay.vectors.similarities, snapshot, lambda: embeds)
+    ).facts
     table = np.empty((0, 0), np.float16)
     return (
         [Example(task.instance_id, task.suite, task.repo, (), table, facts, np.empty(0, np.intp), [])] if facts else []

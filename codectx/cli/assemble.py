@@ -11,8 +11,10 @@ from codectx.cli.output import JsonFlag, as_json, tell, write
 from codectx.errors import CodectxError
 from codectx.pipeline import assembly
 from codectx.pipeline.defaults import with_defaults
+from codectx.pipeline.workspace import Workspace
 from codectx.reports.terminal import report_lines, warning_lines
 from codectx.request import Request
+from indexers.background import in_background
 from indexers.text import well_formed
 
 _REPORT_SUFFIXES = (".html", ".htm", ".json")
@@ -36,6 +38,7 @@ def assemble(
     if report is not None and not report.lower().endswith(_REPORT_SUFFIXES):
         raise CodectxError("usage", f"The report's name must end in .html or .json, but is {report}.")
     with opened(order.root) as workspace:
+        _load_model_meanwhile(order, workspace)
         request = with_defaults(_without_own_files(order, output, report), workspace)
         hooks, page = assembly.Hooks(log=order.log), None
         if report is None or report.lower().endswith(".json"):
@@ -58,6 +61,16 @@ def assemble(
     if not quiet:
         tell([[("Copied to the clipboard.", "bold green")]] if copy else [])
         hint_at_subfolder(order.root if order.root_is_assumed else None)
+
+
+def _load_model_meanwhile(order: Order, workspace: Workspace) -> None:
+    """A plain request will want it, and it loads while the index is read."""
+    request, repository = order.request, workspace.repository
+    if repository and not (order.log or request.focus or request.diff):
+        from codectx.ranking.query import is_plain
+
+        if is_plain(request.query):
+            in_background(lambda: repository.preload(download=False))
 
 
 def _without_own_files(order: Order, *paths: str | None) -> Request:

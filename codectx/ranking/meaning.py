@@ -16,8 +16,9 @@ from indexers.words import pieces_in
 
 Compare = Callable[[Corpus, str, Rows, int | None], Similarities]
 
-# Each of these is embedded while the user waits, unless an earlier request needed it.
+# Each card is embedded while the user waits, unless an earlier request needed it.
 _FILES_JUDGED = 128
+# Only once all are embedded: these few would take longer than all the cards, for a third of a point of recall.
 _SYMBOLS_JUDGED = 32
 _NEIGHBOURS = 24
 _CARD_FOLDERS = 3
@@ -71,7 +72,7 @@ class Meaning:
         shares = first * np.exp(_CARD_WEIGHT * (by_file[file_of] + has_card[file_of]))
         shares /= shares.sum()
 
-        likeliest = rows[np.argsort(-shares, kind="stable")[:_SYMBOLS_JUDGED]]
+        likeliest = rows[np.argsort(-shares, kind="stable")[: _SYMBOLS_JUDGED * (self.mode == "full")]]
         asked = np.union1d(likeliest[likeliest < len(self._saved.file_of)], rows[is_closest])
         symbols = self._compare(self._saved, self._query, asked, None)
         by_row, has_vector = _standing(symbols.rows, symbols.cosines, len(snapshot.file_of))

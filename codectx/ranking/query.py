@@ -91,6 +91,14 @@ def read_query(text: str) -> Query:
     )
 
 
+def is_plain(text: str) -> bool:
+    """Whether it is a short request that names no code, in any repository."""
+    if not 0 < len(text) <= LONGEST_REQUEST:
+        return False
+    query = read_query(text)
+    return not (query.identifiers or query.paths or query.frames)
+
+
 def _without_comments(text: str) -> str:
     """A template's instructions to the reporter are HTML comments."""
     first, *rest = text.split("<!--")

@@ -98,8 +98,8 @@ class Repository:
                 {}, lambda view: self.vectors.embed(view.saved, progress, should_stop, background=background)
             )
 
-    def preload(self) -> None:
-        self.vectors.preload()
+    def preload(self, *, download: bool = True) -> None:
+        self.vectors.preload(download=download)
 
     def export_vectors(self, path: Path) -> int:
         with _vector_errors():

@@ -17,7 +17,7 @@ T = TypeVar("T")
 Seen = tuple[Stamp, bytes]
 
 # Raise it with any change to what a record or a segment holds: queries, symbols, terms, masking or roles.
-_FORMAT = 3
+_FORMAT = 4
 _TABLES = ("searchables", "details", "paths", "notes")
 _SCHEMA = ";".join(
     f"CREATE TABLE IF NOT EXISTS {table} (key BLOB NOT NULL UNIQUE, checksum INTEGER, value BLOB)" for table in _TABLES

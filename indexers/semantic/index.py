@@ -114,11 +114,11 @@ class SemanticIndex:
                 if not go_on():
                     break
 
-    def preload(self) -> None:
-        """Load the model now. A failure is kept for the next request to report."""
+    def preload(self, *, download: bool = True) -> None:
+        """Load the model now. A failure is left for the next request to report."""
         if self._settings.engine != "off":
             with suppress(EmbedderError):
-                self._loader.get(patient=False)
+                self._loader.get(patient=False) if download else self._loader.load()
 
     def export_vectors(self, corpus: Corpus, path: Path) -> int:
         """Write the vectors that the corpus has so far, and return their number. Raises `VectorFileError`."""

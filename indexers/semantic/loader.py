@@ -46,10 +46,10 @@ class Loader:
             raise fault.with_traceback(None)
         try:
             try:
-                return self._load()
+                return self.load()
             except NotFetchedError:
                 self._await_fetch(patient)
-                return self._load()
+                return self.load()
         except _StillFetchingError:
             raise
         except EmbedderError as error:
@@ -78,7 +78,8 @@ class Loader:
             self._engine = self._engine or _create(self._settings, self._warn)
             return self._engine
 
-    def _load(self) -> CachedModel:
+    def load(self) -> CachedModel:
+        """With no download, and no record of a failure."""
         with self._loading:
             if model := self._model:
                 return model
