@@ -7,14 +7,17 @@ from collections.abc import Collection, Sequence
 
 from indexers.words import stems_in
 
-_FILLER_WORDS = """
-    about after all also always an and any are as at be been before but by can could did do does for from had has have
-    he her his how if in into is it its may me more must my never no not of on one only or our out she should so some
-    than that the their them then there these they this those to up use was we were what when where which who why will
-    with would you your
+FILLER_WORDS = """
+    about all also an and any are as at be been but by can could did do does for from had has have he how if in into
+    is it its may me more must my no not of on only or our out she should so some than that the their them then there
+    these they this those to up use was we were what when where which who why will with would you your
+"""
+# In a search of code these do tell, as in `before_save`.
+_FILLER_OF_PROSE = """
+    after always before her his never one
     一个 不是 不要 为什 什么 他们 可以 因为 如何 如果 已经 应该 怎么 我们 所以 时候 没有 这个 那个 需要
 """
-_FILLER = frozenset(stem for stem, _ in stems_in(_FILLER_WORDS))
+_FILLER = frozenset(stem for stem, _ in stems_in(FILLER_WORDS + _FILLER_OF_PROSE))
 # A line break ends a sentence unless the next line goes on in lower case, as wrapped prose does.
 _SENTENCE_END = re.compile(r"[.!?][\"')\]”’]? +(?![a-z])|[。！？；][”’」）]?|\n(?![a-z])")
 # Text with no punctuation is taken in pieces of about a hundred tokens.

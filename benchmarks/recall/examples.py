@@ -1,5 +1,6 @@
 """What the ranker saw of one request, and which of it the real change touched."""
 
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -59,11 +60,12 @@ class Example(Struct, frozen=True):
 def example_of(task: Task, replay: Replay, sites: Sequence[Site], first: Linear, embeds: bool) -> list[Example]:
     """None is made of a task with no site, or one that matches nothing."""
     snapshot, history = replay.searchable()
+    is_full = zlib.adler32(task.instance_id.encode()) % 2 == 0
 
     def compare(corpus: Corpus, query: str, rows: Rows, limit: int | None) -> Similarities:
-        """Claims that all is embedded, or the weights for symbols' own vectors would never be fitted."""
+        """For half of the tasks it claims that all is embedded, so that symbols' own vectors get weights."""
         found = replay.vectors.similarities(corpus, query, rows, limit)
-        return structs.replace(found, mode="full") if found.mode == "shortlist" else found
+        return structs.replace(found, mode="full") if is_full and found.mode == "shortlist" else found
 
     vectors = Vectors(compare, snapshot, lambda: embeds)
     if not sites or not (seen := observe(snapshot, history, task.problem_statement, first, vectors)).signals:

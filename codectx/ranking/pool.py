@@ -14,7 +14,7 @@ from indexers.search.terms import Rows
 from indexers.syntax.languages import Role
 
 # The figures below only need to be roughly right.
-_POOL = 2_500
+_POOL = 1_000
 _MATCHING_TESTS = 8
 _BY_ROLE: dict[Role, float] = {
     "source": 1,

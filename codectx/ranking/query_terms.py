@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
+from codectx.prose import FILLER_WORDS
 from codectx.ranking.query import Query
 from indexers.search.postings import Scores, is_among
 from indexers.search.terms import Terms, terms_and_pairs_of, terms_of
@@ -12,15 +13,12 @@ from indexers.search.terms import Terms, terms_and_pairs_of, terms_of
 Part = Literal["all", "title", "opening", "prose", "code", "errors"]
 
 # These are rare in code, so that their rarity would pass for importance, and say nothing in a report.
-_FILLER_WORDS = """
-    a able about actual all also am an and any are as at be because been behavior behaviour being bug but by can could
-    currently did do does doesn doing don done even example expect following for from get got had has have he hello
-    here hi how however i if in instead into is isn issue it its just like may me might more most must my no not now
-    of on only or other our out please problem really reproduce same see seem shall she should since so some still
-    such than thank that the their them then there these they think this those to tried try up us use very was we were
-    what when where which who why will with without work would you your
+_FILLER_OF_REPORTS = """
+    a able actual am because behavior behaviour being bug currently doesn doing don done even example expect following
+    get got hello here hi however i instead isn issue just like might most now other please problem really reproduce
+    same see seem shall since still such thank think tried try us very without work
 """
-_FILLER = terms_of([_FILLER_WORDS])[0]
+_FILLER = terms_of([FILLER_WORDS, _FILLER_OF_REPORTS])[0]
 # After the title, a report's first sentences say what is wrong, and the rest what was tried.
 _OPENING_CHARACTERS = 400
 _TITLE_REPEATS = 2

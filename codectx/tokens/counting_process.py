@@ -4,6 +4,7 @@ Loading a bundled vocabulary takes half a second and holds the interpreter's loc
 loads it while the command imports the rest and reads the index.
 """
 
+import atexit
 import pickle
 import subprocess
 import sys
@@ -19,11 +20,12 @@ _lock = threading.Lock()
 
 
 def start(name: str) -> None:
-    """The child ends when this process does, and with it the child's input."""
+    """The child is ended at exit. If this process is killed, the end of its input ends it."""
     with suppress(OSError):
         pipe = subprocess.PIPE
         command = [sys.executable, "-P", __file__, name]
         _children[name] = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        atexit.register(_children[name].kill)
 
 
 def count(texts: Sequence[str], name: str) -> list[int] | None:

@@ -85,3 +85,13 @@ def test_meaning_finds_a_function_that_shares_no_word_with_the_query(shop, over,
     result = over({}).assemble(query, budget=400)
     assert result.index.semantic == "full"
     assert "close in meaning" in sent(result)[wanted].why
+
+
+def test_terms_too_common_to_seek_everywhere_still_count_in_the_likely_files(shop, over, monkeypatch):
+    def likeliest(assembler):
+        return {name: each.value for name, each in list(sent(assembler.assemble(BUG, task="bugfix")).items())[:5]}
+
+    exact = likeliest(shop)
+    monkeypatch.setattr("codectx.ranking.fields._MOST_HITS", 10)
+    assert likeliest(over({})) == pytest.approx(exact, rel=0.05)
+    assert TOTAL in exact

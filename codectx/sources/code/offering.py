@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from codectx.ranking.doubt import WEAK
 from codectx.reasons import Cause, Reason
 from codectx.repo.buffers import View
 from codectx.repo.exclusion import exclusion
@@ -67,6 +68,7 @@ class Offering:
         ]
         self._editing = Editing(locator, job.request, {} if change else view.changes)
         self._count = min(max(room // _TOKENS_PER_OFFER, _FEWEST_OFFERS), _MOST_OFFERS)
+        self._is_weak = False
         self.search: Search | None = None
 
     def findings(self) -> Findings:
@@ -160,7 +162,9 @@ class Offering:
         job, editing = self._job, self._editing
         text = f"{intent.without_order(self._query, self._work) or editing.description()}\n{editing.messages()}".strip()
         self.search = search(job, self._repository, self._view, text)
-        offer_ranked(job, self._found.offers, self.search, count, self._excluded(self.search.ranking.rows), may_warn)
+        ranking = self.search.ranking
+        self._is_weak = may_warn and len(ranking.rows) > 0 and ranking.belonging < WEAK
+        offer_ranked(job, self._found.offers, self.search, count, self._excluded(ranking.rows), self._is_weak)
         editing.offer_surroundings(self._found.offers)
 
     def _offer_named(self, rows: list[int], value: float) -> None:
@@ -182,8 +186,7 @@ class Offering:
         if profile.deps == "callers":
             offer_callers(snapshot, offers, chosen)
         else:
-            is_weak = any(each.code == "weak_match" for each in self._job.warnings)
-            offer_callees(snapshot, offers, chosen, profile.deps, _LIKELIEST_FOLLOWED if is_weak else None)
+            offer_callees(snapshot, offers, chosen, profile.deps, _LIKELIEST_FOLLOWED if self._is_weak else None)
         if profile.examples == "siblings":
             offer_sibling(snapshot, offers, chosen)
         if profile.examples != "none":

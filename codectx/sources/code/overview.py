@@ -25,12 +25,11 @@ def offer_overview(snapshot: Snapshot, offers: Offers, count: int) -> None:
         users += np.bincount(
             snapshot.find(names ^ np.uint32(field)).grouped(snapshot.file_of)[0].terms, minlength=len(names)
         )
-    scores = np.zeros(len(snapshot.file_of))
     weights = np.where(snapshot.column("kind")[rows] == Kind.METHOD, _METHOD_WEIGHT, 1)
-    scores[rows] = ((users + _UNUSED) / namesakes)[name_of] * weights
-    best = snapshot.best(rows, scores[rows], count)
-    for row, files in zip(best.tolist(), users[name_of[np.searchsorted(rows, best)]].tolist(), strict=True):
-        value = max(float(scores[row] / scores[best[0]]), _LEAST_VALUE)
-        offers[row] = Offer(
+    scores = ((users + _UNUSED) / namesakes)[name_of] * weights
+    best = np.searchsorted(rows, snapshot.best(rows, scores, count))
+    for place, files in zip(best.tolist(), users[name_of[best]].tolist(), strict=True):
+        value = max(float(scores[place] / scores[best[0]]), _LEAST_VALUE)
+        offers[int(rows[place])] = Offer(
             signature_value=value, why=(Reason(Cause.POPULAR, f"{files:.0f} file{'s' * (files != 1)}"),)
         )

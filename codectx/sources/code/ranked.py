@@ -74,14 +74,14 @@ def search(job: Job, repository: Repository, view: View, text: str) -> Search:
     return Search(snapshot, ranking, weights)
 
 
-def offer_ranked(job: Job, offers: Offers, found: Search, count: int, excluded: Rows, may_warn: bool) -> None:
+def offer_ranked(job: Job, offers: Offers, found: Search, count: int, excluded: Rows, is_weak: bool) -> None:
     """What is excluded is offered, for the cut list, but takes no other symbol's place."""
     snapshot, ranking, profile = found.snapshot, found.ranking, job.profile
     sizes = sizes_of(snapshot, ranking.rows)
     order = np.argsort(-ranking.values / np.sqrt(sizes), kind="stable")
     places = order[np.cumsum(~excluded[order]) <= count]
     is_wanted = ranking.values * job.allowance.budget >= _LEAST_RETURN * sizes * ranking.values.sum()
-    if may_warn and len(places) and ranking.belonging < WEAK:
+    if is_weak:
         job.warnings.append(Notice("weak_match", _WEAK_MATCH))
         most = max(_WEAK_TOKENS * ranking.belonging / WEAK, _WEAKEST_TOKENS)
         is_wanted[order] &= np.cumsum(sizes[order] * ~excluded[order]) - sizes[order] < most

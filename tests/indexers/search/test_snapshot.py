@@ -1,4 +1,8 @@
+from collections import Counter
+
 import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
 
 from indexers.search.records import content_key, record_of
 from indexers.search.segments import segment_of
@@ -28,3 +32,30 @@ def test_edits_are_found_whether_or_not_two_snapshots_share_a_base():
     assert edited.edited_since(base) == base.edited_since(edited) == ["a.txt"]
     assert snapshot_of({"a.txt": "three", "b.txt": "four"}).edited_since(edited) == ["b.txt"]
     assert base.overlaid(changes_of({"a.txt": "three", "b.txt": None})).edited_since(base) == []
+
+
+WORDS = ["pear", "plum", "fig", "lime"]
+LINES = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=4).map(" ".join), min_size=1, max_size=4)
+MODULES = LINES.map(lambda lines: "".join(f"def f{n}():\n    return '{line}'\n\n" for n, line in enumerate(lines)))
+PATHS = st.sampled_from(["a.py", "b.py", "c.py", "d.py"])
+
+
+def counted(hits, group_of_row=None):
+    totals = Counter()
+    rows = hits.rows if group_of_row is None else group_of_row[hits.rows]
+    for term, row, count in zip(hits.terms, rows, hits.counts, strict=True):
+        totals[term, row] += count
+    return totals
+
+
+@given(st.dictionaries(PATHS, MODULES), st.dictionaries(PATHS, st.none() | MODULES), st.integers(1, 6))
+def test_each_shortcut_agrees_with_reading_every_hit(monkeypatch, texts, edits, common):
+    monkeypatch.setattr("indexers.search.segments.COMMON", common)
+    monkeypatch.setattr("indexers.search.snapshot.COMMON", common)
+    snapshot = snapshot_of(texts).overlaid(changes_of(edits))
+    terms = terms_of([*WORDS, "absent"])[0]
+    hits = snapshot.find(terms)
+    assert snapshot.frequencies(terms).tolist() == np.bincount(hits.terms, minlength=len(terms)).tolist()
+    assert counted(snapshot.find_by_file(terms)) == counted(hits, snapshot.file_of)
+    some = np.flatnonzero(snapshot.live_files)[::2]
+    assert counted(snapshot.find_within(terms, some)) == counted(hits.where(np.isin(snapshot.file_of[hits.rows], some)))
