@@ -1,7 +1,11 @@
 """What comes first, and the reason that is given."""
 
+from contextlib import closing
+
 import pytest
 
+from codectx.pipeline.workspace import Workspace
+from codectx.ranking.ranker import observe
 from tests.indexers.checkouts import commit, git
 from tests.results import BUG, TOTAL, best, offered, sent
 
@@ -87,11 +91,14 @@ def test_meaning_finds_a_function_that_shares_no_word_with_the_query(shop, over,
     assert "close in meaning" in sent(result)[wanted].why
 
 
-def test_terms_too_common_to_seek_everywhere_still_count_in_the_likely_files(shop, over, monkeypatch):
-    def likeliest(assembler):
-        return {name: each.value for name, each in list(sent(assembler.assemble(BUG, task="bugfix")).items())[:5]}
-
-    exact = likeliest(shop)
-    monkeypatch.setattr("codectx.ranking.fields._MOST_HITS", 10)
-    assert likeliest(over({})) == pytest.approx(exact, rel=0.05)
-    assert TOTAL in exact
+def test_terms_too_common_to_seek_everywhere_still_count_in_the_likely_files(shop, root, monkeypatch):
+    with closing(Workspace(root)) as workspace:
+        snapshot, history = workspace.repository.searchable()
+        exact = observe(snapshot, history, BUG, {}, None)
+        monkeypatch.setattr("codectx.ranking.fields._MOST_HITS", 10)
+        bounded = observe(snapshot, history, BUG, {}, None)
+    assert len(bounded.matches.text.everywhere.hits.rows) <= 10 < len(exact.matches.text.everywhere.hits.rows)
+    assert sorted(bounded.pool.rows) == sorted(exact.pool.rows)
+    for name in (name for name in exact.signals if name.startswith(("text.", "title.", "name.", "class."))):
+        by_row = [dict(zip(each.pool.rows, each.signals[name], strict=True)) for each in (exact, bounded)]
+        assert by_row[1] == pytest.approx(by_row[0]), name
