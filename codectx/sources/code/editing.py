@@ -21,6 +21,7 @@ DIAGNOSED = {"error": 0.6, None: 0.6, "warning": 0.3, "information": 0.1, "hint"
 _CHANGED = 0.3
 # However much has changed, it counts for about this many symbols, so that a large diff cannot drown the query.
 _CHANGED_IN_ALL = 1.5
+# More is a formatter's run or a folder that was dropped in, and says nothing of where the user is at work.
 _MOST_CHANGED = 200
 _MOST_DIAGNOSTICS = 50
 _MOST_OPEN_FILES = 20
@@ -45,12 +46,15 @@ class Editing:
         opened = (locator.file(path) for path in request.open_files[:_MOST_OPEN_FILES])
         self.open_files = [file for file in opened if file is not None]
         edited = [(snapshot.file_numbers.get(path), spans) for path, spans in changes.items()]
-        # Edits to tracked files say more than whatever lies about untracked.
-        edited.sort(key=lambda pair: not pair[1])
         self.changed: list[int] = []
-        for file, spans in edited:
-            if file is not None and len(self.changed) < _MOST_CHANGED:
-                self.changed += self._rows_within(file, spans).tolist()
+        self._in_hand: list[int] = []
+        # Edits to tracked files say more than whatever lies about untracked.
+        for is_tracked in (True, False):
+            for file, spans in edited:
+                if file is not None and bool(spans) == is_tracked and len(self.changed) <= _MOST_CHANGED:
+                    self.changed += self._rows_within(file, spans).tolist()
+            if len(self.changed) <= _MOST_CHANGED:
+                self._in_hand = self.changed.copy()
         del self.changed[_MOST_CHANGED:]
 
     def pointed_at(self) -> list[int]:
@@ -88,8 +92,8 @@ class Editing:
                     min(value * _OPEN_FILE_ODDS + _OPEN_FILE_IN_ALL / len(rows), 0.5) / recency,
                     Reason(Cause.OPEN_FILE),
                 )
-        for row in self.changed:
-            offers.raise_value(row, min(_CHANGED, _CHANGED_IN_ALL / len(self.changed)), Reason(Cause.CHANGED))
+        for row in self._in_hand:
+            offers.raise_value(row, min(_CHANGED, _CHANGED_IN_ALL / len(self._in_hand)), Reason(Cause.CHANGED))
 
     def offer(self, offers: Offers) -> None:
         for _, file, each in self.diagnostics:

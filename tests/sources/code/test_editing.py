@@ -66,10 +66,17 @@ def test_with_no_query_the_task_is_the_uncommitted_change(shop, root, old, new, 
 
 
 def test_a_large_change_does_not_drown_the_query(shop, root):
-    (root / "shop/new.py").write_text("".join(f"def step_{number}():\n    pass\n" for number in range(300)))
+    (root / "shop/new.py").write_text("".join(f"def step_{number}():\n    pass\n" for number in range(150)))
     result = shop.assemble("format_euros drops the sign", budget=400)
     assert best(result).id == "shop/money.py::format_euros"
     assert "shop/new.py::step_0" in having("uncommitted change", offered(shop, "format_euros drops the sign"))
+
+
+def test_a_folder_that_was_dropped_in_is_not_taken_for_work_in_hand(shop, root):
+    (root / "added.py").write_text("".join(f"def step_{number}():\n    pass\n" for number in range(300)))
+    assert "step_" not in shop.assemble("format_euros drops the sign", budget=8000).prompt
+    (root / "shop/tax.py").write_text(edited(root, "shop/tax.py", "to_cents(amount *", "to_cents(abs(amount) *"))
+    assert having("uncommitted change", offered(shop, "format_euros drops the sign")) == {VAT}
 
 
 def test_with_nothing_to_go_on_the_prompt_outlines_the_most_used_symbols(shop):
