@@ -28,7 +28,7 @@ from codectx.pipeline.workspace import Workspace
 from codectx.request import Request
 from codectx.result import Result
 from codectx.tokens.counter import counter_for
-from indexers.files.reading import read_file, skip_by_name
+from indexers.files.reading import skip_by_name
 from indexers.syntax.symbols import Kind
 from indexers.text import decode
 
@@ -58,8 +58,9 @@ def _grep(root: Path, name: str) -> tuple[list[tuple[str, int]], str]:
 
 
 def _lines(root: Path, path: str) -> list[str] | None:
-    data = read_file(root, path)
-    return decode(data).split("\n") if isinstance(data, bytes) else None
+    """Of a file of any size: a rename also shows lines of those that are too large to index."""
+    file = root / path
+    return decode(file.read_bytes()).split("\n") if file.is_file() else None
 
 
 def _function_names(workspace: Workspace) -> list[str]:
