@@ -16,6 +16,11 @@ _PENALTY = 0.3
 _BUDGETS = (500, 3_000, 6_500, 25_000)
 # Of the requests whose prompt has the fix, this share is let fall under an even chance of belonging.
 _FALSE_ALARMS = {"request": 0.06, "report": 0.04}
+# Requests in other languages belong with hardly a word in the code. Left free, the fit takes that for a good sign.
+_BOUNDS: dict[str, tuple[float | None, float | None]] = {
+    **dict.fromkeys(("best_file", "any_file"), (0, None)),
+    **dict.fromkeys(("unknown", "unknown_in_title", "rare"), (None, 0)),
+}
 
 
 def calibrated(examples: Sequence[Example], shares: Mapping[str, Scores]) -> tuple[Linear, Linear]:
@@ -51,5 +56,6 @@ def _logistic(facts: Sequence[Facts], outcomes: Sequence[float]) -> Linear:
         loss = np.logaddexp(0, scores).sum() - wanted @ scores + _PENALTY * weights @ weights / 2
         return loss, (expit(scores) - wanted) @ table + _PENALTY * weights
 
-    found = minimize(loss_and_slope, np.zeros(table.shape[1]), jac=True, method="L-BFGS-B")
+    bounds = [_BOUNDS.get(name.rpartition(".")[2], (None, None)) for name in facts[0]]
+    found = minimize(loss_and_slope, np.zeros(table.shape[1]), jac=True, method="L-BFGS-B", bounds=bounds)
     return {name: round(float(weight), 3) for name, weight in zip(facts[0], found.x, strict=True)}

@@ -15,8 +15,9 @@ from indexers.search.terms import Field, Rows, Terms, terms_of
 
 # Probability below this is noise, and is flattened before a logarithm can magnify it.
 _FAINT = 1e-3
-_LIKELY_SYMBOLS = 30
-_LIKELY_FILES = 10
+# Following half as many is quicker, but costs plain requests about a point of recall.
+_LIKELY_SYMBOLS = 60
+_LIKELY_FILES = 20
 _ECHOED_SYMBOLS = 12
 _COMPOUND_NAME = re.compile(r"(?<!\w)[A-Za-z][a-z\d]++(?:_[a-z]|[A-Z])\w{0,60}+")
 _MOST_ECHOED = 200
