@@ -47,7 +47,9 @@ def describe_routes() -> dict[str, Any]:
             schema["properties"]["spans"]["items"] = _SPAN
     schemas["Definition"]["properties"]["span"] = _SPAN
     request = schemas["Request"]
-    request["properties"] = {key: _nullable(schema) for key, schema in request["properties"].items()}
+    for body in (request, schemas["Lookup"]):
+        optional = body["properties"].keys() - body["required"]
+        body["properties"] |= {key: _nullable(body["properties"][key]) for key in optional}
     schemas["ExpandRequest"] = request | {
         "title": "ExpandRequest",
         "description": "An id, beside any keys of the request that it came from.",

@@ -106,6 +106,7 @@ def test_a_wrong_route_gets_the_structured_error(http):
         ("post", "/v1/expand", {"id": LONG_ID}, "200"),
         ("post", "/v1/expand", {"id": "shop/tax.py::nothing"}, "404"),
         ("post", "/v1/find", {"name": "rate_for", "uses": True}, "200"),
+        ("post", "/v1/find", {"name": "rate_for", "uses": None, "limit": None, "buffers": None}, "200"),
         ("get", "/v1/status", None, "200"),
         ("get", "/health", None, "200"),
     ],
